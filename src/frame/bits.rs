@@ -1,0 +1,164 @@
+//! Masks with one bit for each pixel.
+
+use std::ops::Range;
+
+use ndarray::Array2;
+
+use super::Size;
+
+/// A mask in rows of 64-bit words. Pixel `x` is bit `x % 64` of word `x / 64`, and bits past the width are zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct BitMask {
+    size: Size,
+    words: Vec<u64>,
+}
+
+impl BitMask {
+    /// An empty mask.
+    pub fn new(size: Size) -> Self {
+        Self { size, words: vec![0; size.width.div_ceil(64) * size.height] }
+    }
+
+    pub fn from_fn(size: Size, mut is_set: impl FnMut(usize, usize) -> bool) -> Self {
+        let mut mask = Self::new(size);
+        for y in 0..size.height {
+            (0..size.width).for_each(|x| mask.set(x, y, is_set(x, y)));
+        }
+        mask
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn words_per_row(&self) -> usize {
+        self.size.width.div_ceil(64)
+    }
+
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    /// Call [`Self::clear_padding`] after writing bits past the width.
+    pub fn words_mut(&mut self) -> &mut [u64] {
+        &mut self.words
+    }
+
+    #[inline]
+    pub fn row(&self, y: usize) -> &[u64] {
+        &self.words[y * self.words_per_row()..][..self.words_per_row()]
+    }
+
+    #[inline]
+    pub fn row_mut(&mut self, y: usize) -> &mut [u64] {
+        let words = self.words_per_row();
+        &mut self.words[y * words..][..words]
+    }
+
+    #[inline]
+    pub fn get(&self, x: usize, y: usize) -> bool {
+        self.words[y * self.words_per_row() + x / 64] >> (x % 64) & 1 == 1
+    }
+
+    #[inline]
+    pub fn set(&mut self, x: usize, y: usize, value: bool) {
+        let word = &mut self.row_mut(y)[x / 64];
+        *word = *word & !(1 << (x % 64)) | u64::from(value) << (x % 64);
+    }
+
+    /// Sets or clears some columns of row `y`.
+    pub fn fill(&mut self, y: usize, columns: Range<usize>, value: bool) {
+        let row = self.row_mut(y);
+        for (index, bits) in spanned_words(columns) {
+            row[index] = if value { row[index] | bits } else { row[index] & !bits };
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.words.fill(0);
+    }
+
+    /// Zeroes the bits past the width.
+    pub fn clear_padding(&mut self) {
+        let (words, used) = (self.words_per_row(), self.size.width % 64);
+        if used != 0 {
+            self.words.chunks_exact_mut(words).for_each(|row| row[words - 1] &= (1 << used) - 1);
+        }
+    }
+
+    /// Becomes a copy of `other`, reusing the memory.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.size = other.size;
+        self.words.clone_from(&other.words);
+    }
+
+    /// Replaces each word with `operation(own, other's)`.
+    pub fn combine(&mut self, other: &Self, operation: impl Fn(u64, u64) -> u64) {
+        debug_assert_eq!(self.size, other.size);
+        self.words.iter_mut().zip(&other.words).for_each(|(own, &other)| *own = operation(*own, other));
+    }
+
+    /// The number of set pixels.
+    pub fn count(&self) -> usize {
+        self.words.iter().filter(|&&word| word != 0).map(|word| word.count_ones() as usize).sum()
+    }
+
+    /// The number of set pixels in some columns of row `y`.
+    pub fn count_in(&self, y: usize, columns: Range<usize>) -> usize {
+        let row = self.row(y);
+        spanned_words(columns).map(|(index, bits)| (row[index] & bits).count_ones() as usize).sum()
+    }
+
+    /// The share of the picture that is set, from 0 to 1.
+    pub fn share(&self) -> f32 {
+        self.count() as f32 / self.size.area().max(1) as f32
+    }
+
+    /// The stretches of set pixels in row `y`, left to right.
+    pub fn runs(&self, y: usize) -> impl Iterator<Item = Range<usize>> {
+        let (row, width) = (self.row(y), self.size.width);
+        let mut from = 0;
+        std::iter::from_fn(move || {
+            let start = next_bit(row, from, 0)?;
+            from = next_bit(row, start, !0).unwrap_or(width);
+            Some(start..from)
+        })
+    }
+
+    /// Writes `value` to the set pixels of a grey picture whose rows start `stride` bytes apart.
+    pub fn paint(&self, grey: &mut [u8], stride: usize, value: u8) {
+        for (y, row) in grey.chunks_mut(stride).take(self.size.height).enumerate() {
+            self.runs(y).for_each(|run| row[run].fill(value));
+        }
+    }
+
+    /// The mask as 0 and 255, indexed by row, then column.
+    pub fn to_array(&self) -> Array2<u8> {
+        let mut grey = vec![0; self.size.area()];
+        self.paint(&mut grey, self.size.width.max(1), 255);
+        Array2::from_shape_vec((self.size.height, self.size.width), grey).expect("the length is the area")
+    }
+}
+
+/// The first column at or after `from` whose bit differs from those of `skip`.
+#[inline]
+fn next_bit(row: &[u64], from: usize, skip: u64) -> Option<usize> {
+    let mut index = from / 64;
+    let mut word = (row.get(index)? ^ skip) & !0 << (from % 64);
+    while word == 0 {
+        index += 1;
+        word = row.get(index)? ^ skip;
+    }
+    Some(index * 64 + word.trailing_zeros() as usize)
+}
+
+/// Each word that `columns` touches, with the bits that it covers there.
+#[inline]
+fn spanned_words(columns: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+    let end = if columns.is_empty() { 0 } else { columns.end.div_ceil(64) };
+    (columns.start / 64..end).map(move |index| {
+        let low = columns.start.saturating_sub(index * 64);
+        let high = (columns.end - index * 64).min(64);
+        (index, !0 >> (64 - (high - low)) << low)
+    })
+}

@@ -1,0 +1,20 @@
+//! Real-time background subtraction: frames in, foreground masks out.
+//!
+//! Start at [`pipeline::Pipeline`]. The modules follow the way of a frame, and each imports only from those before it.
+
+pub mod frame;
+
+pub mod workers;
+
+pub mod mask;
+
+pub mod lighting;
+
+pub mod model;
+
+pub mod events;
+
+pub mod pipeline;
+
+#[doc(hidden)]
+pub mod cli;

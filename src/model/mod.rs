@@ -1,0 +1,69 @@
+//! Background models: the trait they share, and each model with its kernel.
+
+mod background;
+mod laps;
+mod settings;
+
+pub use background::Background;
+pub use laps::Laps;
+pub use settings::{ModelKind, ModelSettings};
+
+use crate::frame::{BitMask, Picture, Size};
+use crate::lighting::Cause;
+use crate::workers::Workers;
+
+/// A model could not work on a frame.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ModelError(pub String);
+
+/// What a model is told with each frame.
+pub struct Step<'a> {
+    /// Stream seconds since the frame before, from 1 ms to 2 s.
+    pub seconds: f32,
+    /// False while learning is frozen: no object may join the background.
+    pub learn: bool,
+    /// Multiplies the model's thresholds; 1 at the default sensitivity.
+    pub tolerance: f32,
+    pub workers: &'a Workers,
+    pub laps: &'a mut Laps,
+}
+
+/// What a model makes of a frame.
+#[derive(Clone, Debug, Default)]
+pub struct Segmentation {
+    /// The cleaned mask. When [`Model::segment`] is called, it still holds that of the frame before.
+    pub foreground: BitMask,
+    /// Cast shadows, which are never also foreground.
+    pub shadow: BitMask,
+    /// The model has not seen enough yet, so an empty mask does not mean that all is clear.
+    pub learning: bool,
+    /// Set on the one frame where the whole scene changed.
+    pub scene_change: Option<Cause>,
+}
+
+impl Segmentation {
+    pub fn new(size: Size) -> Self {
+        Self { foreground: BitMask::new(size), shadow: BitMask::new(size), learning: true, scene_change: None }
+    }
+}
+
+/// A background model for pictures of one size and range. It learns from the first frame that it is given.
+pub trait Model: Send {
+    /// Classifies a picture, cleans the mask up and learns.
+    fn segment(&mut self, picture: &Picture, step: &mut Step, out: &mut Segmentation) -> Result<(), ModelError>;
+
+    /// Writes the empty scene as the model now knows it.
+    fn background(&self, out: &mut Background);
+
+    /// Takes `background` for the empty scene, at once and without a learning period.
+    fn adopt(&mut self, background: &Background);
+
+    /// The memory held between frames.
+    fn state_bytes(&self) -> usize;
+}
+
+/// A new model for pictures like `first`.
+pub fn build(settings: &ModelSettings, _first: &Picture) -> Result<Box<dyn Model>, ModelError> {
+    Err(ModelError(format!("no model {}", settings.kind)))
+}
