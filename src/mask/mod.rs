@@ -7,4 +7,4 @@ mod zone;
 
 pub use blobs::{Blob, Blobs, Run};
 pub use clean::Cleaner;
-pub use zone::{Polygon, Zone};
+pub use zone::{Polygon, Zone, blank_polygons, polygon_mask};
