@@ -4,6 +4,8 @@
 
 pub mod frame;
 
+pub mod scene;
+
 pub mod workers;
 
 pub mod mask;
