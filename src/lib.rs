@@ -8,6 +8,8 @@ pub mod scene;
 
 pub mod workers;
 
+pub mod raster;
+
 pub mod mask;
 
 pub mod lighting;

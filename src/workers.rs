@@ -49,6 +49,18 @@ impl Workers {
             None => bands.for_each(work),
         }
     }
+
+    /// Runs `work` on each row, handing them out in bands.
+    pub fn for_each_row<T: Send>(&self, mut rows: impl Iterator<Item = T> + Send, work: impl Fn(T) + Send + Sync) {
+        if self.pool.is_none() {
+            return rows.for_each(work);
+        }
+        let bands = std::iter::from_fn(|| {
+            let band: [Option<T>; BAND_ROWS] = std::array::from_fn(|_| rows.next());
+            band[0].is_some().then_some(band)
+        });
+        self.for_each(bands, |band| band.into_iter().flatten().for_each(&work));
+    }
 }
 
 /// Every SIMD level of this CPU with its name, lowest first.

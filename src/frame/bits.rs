@@ -78,6 +78,11 @@ impl BitMask {
         self.words.fill(0);
     }
 
+    pub fn invert(&mut self) {
+        self.words.iter_mut().for_each(|word| *word = !*word);
+        self.clear_padding();
+    }
+
     /// Zeroes the bits past the width.
     pub fn clear_padding(&mut self) {
         let (words, used) = (self.words_per_row(), self.size.width % 64);

@@ -1,7 +1,11 @@
 //! Background models: the trait they share, and each model with its kernel.
 
 mod background;
+mod gmm;
+mod lanes;
 mod laps;
+mod mixture;
+mod relit;
 mod settings;
 
 pub use background::Background;
@@ -64,6 +68,15 @@ pub trait Model: Send {
 }
 
 /// A new model for pictures like `first`.
-pub fn build(settings: &ModelSettings, _first: &Picture) -> Result<Box<dyn Model>, ModelError> {
-    Err(ModelError(format!("no model {}", settings.kind)))
+pub fn build(settings: &ModelSettings, first: &Picture) -> Result<Box<dyn Model>, ModelError> {
+    if settings.follow_light && matches!(settings.kind, ModelKind::Gmm | ModelKind::W4 | ModelKind::Ica) {
+        let settings = ModelSettings { follow_light: false, ..settings.clone() };
+        return Ok(Box::new(relit::Relit::new(first, Box::new(move |first| build(&settings, first)))?));
+    }
+    match settings.kind {
+        ModelKind::Gmm => {
+            Ok(Box::new(gmm::Gmm::new(first, settings.components.clamp(1, ModelSettings::MAX_COMPONENTS))))
+        }
+        kind => Err(ModelError(format!("no model {kind}"))),
+    }
 }

@@ -1,0 +1,298 @@
+//! The state machine that decides, for every model, whether the light changed and what to do about it.
+
+use fearless_simd::Level;
+
+use super::tone::Pair;
+use super::{Cause, Light};
+use crate::frame::{BitMask, Picture, Size};
+use crate::raster::{Colour, Raster, Shrinker};
+
+const THUMBNAIL_CELLS: usize = 2400;
+/// A tone curve is fitted once this share of the free cells has changed.
+const GLOBAL_SHARE: f32 = 0.3;
+/// The model is moved once light explains a change in this share of the cells.
+const MOVE_SHARE: f32 = 0.02;
+/// A light that keeps changing is settled on after this long anyway.
+const LONGEST_SHIFT_SECONDS: f32 = 1.0;
+/// The model is rebuilt when this share of the picture stays unexplained.
+const REBUILD_SHARE: f32 = 0.8;
+/// How long a view must stand still before a rebuild: when it came at once, and when it drove in like a lorry.
+const REBUILD_SECONDS: [f32; 2] = [0.1, 60.0];
+/// Changes are announced at least this far apart, at most three in a row, then one for each refill.
+const ANNOUNCE_GAP_SECONDS: f32 = 1.5;
+const ANNOUNCE_BURST: f32 = 3.0;
+const ANNOUNCE_REFILL_SECONDS: f32 = 20.0;
+
+/// What a model should do with a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The light is that of the background.
+    Steady,
+    /// Compare with the background under the new light, but keep the old one: this may be a flash.
+    Shifted,
+    /// Move the background into the new light. When `roughly`, trust the frame more wherever no object was.
+    Settled { roughly: bool },
+    /// The background is of no more use.
+    Rebuild,
+}
+
+/// Watches one camera's light on thumbnails.
+#[derive(Clone, Debug)]
+pub struct Lighting {
+    shrinker: Shrinker,
+    reference: Colour,
+    frame: Colour,
+    previous: Colour,
+    lit: Colour,
+    /// 1 for the cells away from objects.
+    free: Raster,
+    light: Light,
+    pairs: Vec<Pair>,
+    shifted_for: f32,
+    /// How long the view has been unexplained and still, and whether it got so at once.
+    lost_for: f32,
+    lost_at_once: bool,
+    /// How long an object has covered much of the picture, or anything unexplained has.
+    crowded_for: f32,
+    announcements: f32,
+    since_announcement: f32,
+    change: Option<Cause>,
+}
+
+/// How a frame compares with the reference, as shares of the thumbnail.
+#[derive(Clone, Copy, Debug, Default)]
+struct Comparison {
+    /// Changed, and explained by light.
+    relit: f32,
+    /// Changed by a lot.
+    switched: f32,
+    unexplained: f32,
+    /// Unexplained, of the cells away from objects.
+    unexplained_free: f32,
+    infrared: bool,
+}
+
+impl Lighting {
+    /// Takes `first` as the reference.
+    pub fn new(first: &Picture) -> Self {
+        let mut shrinker = Shrinker::to_fit(first.size(), THUMBNAIL_CELLS).sampling(8);
+        let mut reference = shrinker.colour(first.size());
+        shrinker.shrink(Level::new(), first, &mut reference);
+        let size = reference[0].size();
+        Self {
+            shrinker,
+            frame: reference.clone(),
+            previous: reference.clone(),
+            lit: reference.clone(),
+            reference,
+            free: Raster::filled(size, 1.0),
+            light: Light::new(size),
+            pairs: Vec::new(),
+            shifted_for: 0.0,
+            lost_for: 0.0,
+            lost_at_once: false,
+            crowded_for: 0.0,
+            announcements: ANNOUNCE_BURST,
+            since_announcement: ANNOUNCE_GAP_SECONDS,
+            change: None,
+        }
+    }
+
+    /// Pixels on the side of a thumbnail cell.
+    pub fn cell(&self) -> usize {
+        self.shrinker.cell()
+    }
+
+    /// The change from the reference to the last frame.
+    pub fn light(&mut self) -> &mut Light {
+        &mut self.light
+    }
+
+    /// The change to announce for the last frame.
+    pub fn scene_change(&self) -> Option<Cause> {
+        self.change
+    }
+
+    /// Takes `background` as the reference.
+    pub fn refer_to(&mut self, level: Level, background: &Picture) {
+        self.shrinker.shrink(level, background, &mut self.reference);
+    }
+
+    /// Takes in the next frame, and the objects of the one before.
+    pub fn look(&mut self, level: Level, picture: &Picture, objects: &BitMask) {
+        std::mem::swap(&mut self.frame, &mut self.previous);
+        self.shrinker.shrink(level, picture, &mut self.frame);
+        self.set_aside(objects, self.cell());
+    }
+
+    /// Whether enough differs from the reference to be worth a fit.
+    pub fn looks_changed(&self) -> bool {
+        self.shifted_for > 0.0 || self.share_differing(&self.reference, 1.0, true) > MOVE_SHARE
+    }
+
+    /// Fits the light and decides. With `fit` false, the light is taken to be unchanged.
+    pub fn decide(&mut self, level: Level, seconds: f32, fit: bool) -> Verdict {
+        self.since_announcement = (self.since_announcement + seconds).min(ANNOUNCE_GAP_SECONDS);
+        self.announcements = (self.announcements + seconds / ANNOUNCE_REFILL_SECONDS).min(ANNOUNCE_BURST);
+        self.change = None;
+        self.light.reset();
+        let seen = if fit || self.crowded_for > 0.0 { self.explain(level) } else { Comparison::default() };
+        let crowded = seen.unexplained > 0.3 || mean(&self.free) < 0.5;
+        let held_still = || self.share_differing(&self.previous, 1.0, false) < 0.15;
+
+        if seen.unexplained > REBUILD_SHARE - 0.15 && !self.old_view_shows() {
+            let still = held_still();
+            if self.lost_for == 0.0 {
+                self.lost_at_once = self.crowded_for == 0.0;
+            }
+            self.lost_for = if still { self.lost_for + seconds } else { f32::MIN_POSITIVE };
+            self.crowded_for += seconds;
+            self.lost_at_once &= self.crowded_for < 3.0;
+            if self.lost_for < REBUILD_SECONDS[usize::from(!self.lost_at_once)] {
+                return Verdict::Steady;
+            }
+            let brightness = [&self.reference, &self.frame].map(|colour| mean(&colour[0]).max(0.0) + 10.0);
+            let by_light = brightness[0].max(brightness[1]) > 2.0 * brightness[0].min(brightness[1]);
+            self.announce(if seen.infrared {
+                Cause::Infrared
+            } else if by_light {
+                Cause::Light
+            } else {
+                Cause::View
+            });
+            (self.lost_for, self.crowded_for, self.shifted_for) = (0.0, 0.0, 0.0);
+            return Verdict::Rebuild;
+        }
+        let settled = self.shifted_for > LONGEST_SHIFT_SECONDS || (self.shifted_for > 0.0 && held_still());
+        self.lost_for = 0.0;
+        self.crowded_for = if crowded { (self.crowded_for + seconds).min(3600.0) } else { 0.0 };
+        if seen.relit < MOVE_SHARE && !seen.infrared {
+            self.shifted_for = 0.0;
+            return Verdict::Steady;
+        }
+        if !settled {
+            self.shifted_for += seconds;
+            return Verdict::Shifted;
+        }
+        self.shifted_for = 0.0;
+        let switched = seen.infrared || seen.switched > 0.4;
+        if switched {
+            self.announce(if seen.infrared { Cause::Infrared } else { Cause::Light });
+        }
+        Verdict::Settled { roughly: seen.infrared || (switched && seen.unexplained_free > 0.02) }
+    }
+
+    fn announce(&mut self, cause: Cause) {
+        if self.since_announcement >= ANNOUNCE_GAP_SECONDS && self.announcements >= 1.0 {
+            self.announcements -= 1.0;
+            self.change = Some(cause);
+        }
+        self.since_announcement = 0.0;
+    }
+
+    /// Marks the cells that `objects` touches, and their neighbours. `zoom` of its pixels span a cell.
+    fn set_aside(&mut self, objects: &BitMask, zoom: usize) {
+        let Size { width, height } = self.free.size();
+        self.free.fill(1.0);
+        for y in (0..objects.size().height).step_by(zoom.div_ceil(4)) {
+            for run in objects.runs(y) {
+                let columns = run.start.saturating_sub(zoom / 2) / zoom..(run.end + zoom / 2).div_ceil(zoom).min(width);
+                for row in y.saturating_sub(zoom / 2) / zoom..(y + zoom / 2 + 1).div_ceil(zoom).min(height) {
+                    self.free.row_mut(row)[columns.clone()].fill(0.0);
+                }
+            }
+        }
+    }
+
+    fn explain(&mut self, level: Level) -> Comparison {
+        let [was, is] = [&self.reference, &self.frame].map(colourfulness);
+        let infrared =
+            was.min(is) < 0.6 && was.max(is) > 1.5 && mean(&self.reference[0]).min(mean(&self.frame[0])) > 12.0;
+        let global = infrared || self.share_differing(&self.reference, 1.0, true) > GLOBAL_SHARE;
+        if global {
+            self.pairs.clear();
+            let free = pairs(&self.reference, &self.frame).zip(self.free.values()).filter(|(_, free)| *free > 0.0);
+            self.pairs.extend(free.map(|(pair, _)| pair));
+            self.light.fit_tone(&self.pairs, infrared);
+        }
+        self.light.fit_fields(level, [&self.reference, &self.frame], &self.free, &mut self.lit);
+        // A curve can always flatten the reference into something near a large object. Light keeps the edges.
+        if global && self.share_differing(&self.lit, 1.0, true) > 0.1 && self.edge_agreement() < 0.6 {
+            self.light.reset();
+            let unexplained = self.share_differing(&self.reference, 1.0, false);
+            return Comparison { unexplained, infrared: infrared && unexplained > 0.5, ..Comparison::default() };
+        }
+        Comparison {
+            relit: share(pairs(&self.reference, &self.lit).map(|pair| differs(&pair, 1.0))),
+            switched: share(pairs(&self.reference, &self.lit).map(|pair| differs(&pair, 2.5))),
+            unexplained: if infrared { 0.0 } else { self.share_differing(&self.lit, 1.0, false) },
+            unexplained_free: self.share_differing(&self.lit, 1.0, true),
+            infrared,
+        }
+    }
+
+    /// The share of the frame's cells, or of its free ones, that differ from `other`.
+    fn share_differing(&self, other: &Colour, times: f32, only_free: bool) -> f32 {
+        let cells = pairs(other, &self.frame).zip(self.free.values());
+        share(cells.filter(|(_, free)| !only_free || *free > 0.0).map(|(pair, _)| differs(&pair, times)))
+    }
+
+    /// The correlation of the frame's edges with the reference's, away from objects.
+    fn edge_agreement(&self) -> f32 {
+        let (mut both, mut before, mut after) = (0.0, 1.0, 1.0);
+        for [a, b] in self.edges(true) {
+            // The root keeps a few strong edges from deciding alone.
+            let [a, b] = [a, b].map(|edge| edge.abs().sqrt().copysign(edge));
+            (both, before, after) = (both + a * b, before + a * a, after + b * b);
+        }
+        both / f32::sqrt(before * after)
+    }
+
+    /// Whether a part of the reference still shows as it was, as it does around a lorry.
+    fn old_view_shows(&self) -> bool {
+        let strong = self.edges(false).filter(|[before, _]| before.abs() > 4.0);
+        share(strong.map(|[before, after]| (after - before).abs() < 0.15 * before.abs())) > 1.0 - REBUILD_SHARE - 0.08
+    }
+
+    /// The luma steps between neighbouring cells, in the reference and in the frame.
+    fn edges(&self, only_free: bool) -> impl Iterator<Item = [f32; 2]> {
+        let Size { width, height } = self.free.size();
+        let places = (1..height).flat_map(move |y| (1..width).map(move |x| (x, y)));
+        places.filter(move |&(x, y)| !only_free || self.free.get(x, y) > 0.0).flat_map(|(x, y)| {
+            [(x - 1, y), (x, y - 1)]
+                .map(|(nx, ny)| [&self.reference[0], &self.frame[0]].map(|luma| luma.get(x, y) - luma.get(nx, ny)))
+        })
+    }
+}
+
+fn pairs<'a>(reference: &'a Colour, frame: &'a Colour) -> impl Iterator<Item = Pair> + 'a {
+    (0..frame[0].size().height).flat_map(move |y| {
+        let [[y0, u0, v0], [y1, u1, v1]] =
+            [reference, frame].map(|colour| colour.each_ref().map(|raster| raster.row(y)));
+        (0..y0.len()).map(move |x| Pair { reference: [y0[x], u0[x], v0[x]], frame: [y1[x], u1[x], v1[x]] })
+    })
+}
+
+/// Whether two cells differ by more than `times` what the eye just notices.
+fn differs(Pair { reference, frame }: &Pair, times: f32) -> bool {
+    let colour = (frame[1] - reference[1]).abs() + (frame[2] - reference[2]).abs();
+    (frame[0] - reference[0]).abs().max(1.5 * colour) > times * (3.0 + 0.03 * (frame[0] + reference[0]).max(0.0))
+}
+
+fn share(flags: impl Iterator<Item = bool>) -> f32 {
+    let (set, all) = flags.fold((0, 0), |(set, all), flag| (set + u32::from(flag), all + 1));
+    set as f32 / all.max(1) as f32
+}
+
+fn mean(raster: &Raster) -> f32 {
+    raster.values().sum::<f32>() / raster.size().area() as f32
+}
+
+/// How much the chroma varies: near zero for a grey picture, tinted or not.
+fn colourfulness(colour: &Colour) -> f32 {
+    let spread = |raster: &Raster| {
+        let centre = mean(raster);
+        raster.values().map(|value| (value - centre).abs()).sum::<f32>() / raster.size().area() as f32
+    };
+    spread(&colour[1]) + spread(&colour[2])
+}

@@ -1,0 +1,139 @@
+//! Carries any model through changes of light, by handing it its own background under the new light.
+
+use fearless_simd::Level;
+
+use super::{Background, Model, ModelError, Segmentation, Step};
+use crate::frame::{BitMask, Picture};
+use crate::lighting::{Lighting, Verdict};
+use crate::mask::Cleaner;
+
+/// Builds the model anew.
+type Builder = Box<dyn Fn(&Picture) -> Result<Box<dyn Model>, ModelError> + Send>;
+
+/// A model that follows the light.
+pub struct Relit {
+    model: Box<dyn Model>,
+    build: Builder,
+    lighting: Lighting,
+    /// The background from before a change that has not settled, so that a flash leaves no trace.
+    anchor: Option<Background>,
+    /// Stream seconds since the reference was last taken from the model.
+    reference_age: f32,
+}
+
+/// The model drifts by itself, so a change is checked against a reference that is at most this old.
+const REFERENCE_SECONDS: f32 = 4.0;
+
+impl Relit {
+    pub fn new(first: &Picture, build: Builder) -> Result<Self, ModelError> {
+        Ok(Self { model: build(first)?, build, lighting: Lighting::new(first), anchor: None, reference_age: 0.0 })
+    }
+
+    fn current_background(&self, picture: &Picture) -> Background {
+        let mut background = Background::new(picture.size(), picture.range());
+        self.model.background(&mut background);
+        background
+    }
+
+    fn refer_to(&mut self, level: Level, background: &Background) {
+        self.lighting.refer_to(level, &background.picture.view());
+        self.reference_age = 0.0;
+    }
+
+    fn follow_light(&mut self, picture: &Picture, step: &Step, out: &mut Segmentation) -> Result<(), ModelError> {
+        let level = step.workers.level();
+        self.lighting.look(level, picture, &out.foreground);
+        self.reference_age = (self.reference_age + step.seconds).min(REFERENCE_SECONDS);
+        let changed = self.lighting.looks_changed();
+        if changed && self.anchor.is_none() && self.reference_age == REFERENCE_SECONDS {
+            self.refer_to(level, &self.current_background(picture));
+        }
+        match self.lighting.decide(level, step.seconds, changed) {
+            Verdict::Steady => self.anchor.take().iter().for_each(|anchor| self.model.adopt(anchor)),
+            Verdict::Shifted => {
+                let anchor = self.anchor.take().unwrap_or_else(|| self.current_background(picture));
+                let mut lit = anchor.clone();
+                self.relight(level, &mut lit);
+                self.model.adopt(&lit);
+                self.anchor = Some(anchor);
+            }
+            Verdict::Settled { roughly } => {
+                let mut lit = self.anchor.take().unwrap_or_else(|| self.current_background(picture));
+                self.relight(level, &mut lit);
+                if roughly {
+                    copy_around(&out.foreground, picture, &mut lit);
+                }
+                self.model.adopt(&lit);
+                self.refer_to(level, &lit);
+            }
+            Verdict::Rebuild => {
+                (self.model, self.anchor) = ((self.build)(picture)?, None);
+                self.lighting.refer_to(level, picture);
+                out.foreground.clear();
+            }
+        }
+        out.scene_change = self.lighting.scene_change();
+        Ok(())
+    }
+
+    fn relight(&mut self, level: Level, background: &mut Background) {
+        let (size, black) = (background.picture.size(), f32::from(background.picture.view().range().black()));
+        let (zoom, chroma_width) = (self.lighting.cell(), size.chroma().width);
+        let [luma, u, v] = background.picture.planes_mut();
+        let mut rows = [(); 3].map(|()| vec![0.0; size.width]);
+        for (y, luma) in luma.chunks_exact_mut(size.width).enumerate() {
+            let mut chroma = [&mut *u, &mut *v].map(|plane| &mut plane[y / 2 * chroma_width..][..chroma_width]);
+            rows[0].iter_mut().zip(&*luma).for_each(|(value, &byte)| *value = f32::from(byte) - black);
+            for (row, bytes) in rows[1..].iter_mut().zip(&chroma) {
+                row.chunks_mut(2).zip(&**bytes).for_each(|(pair, &byte)| pair.fill(f32::from(byte) - 128.0));
+            }
+            self.lighting.light().apply_row(level, y, zoom, rows.each_mut().map(Vec::as_mut_slice));
+            luma.iter_mut().zip(&rows[0]).for_each(|(byte, value)| *byte = (value + black + 0.5) as u8);
+            // Two rows share their chroma, so only the second may overwrite it.
+            if y % 2 == 1 || y + 1 == size.height {
+                for (bytes, row) in chroma.iter_mut().zip(&rows[1..]) {
+                    bytes.iter_mut().zip(row.iter().step_by(2)).for_each(|(byte, value)| *byte = (value + 128.5) as u8);
+                }
+            }
+        }
+    }
+}
+
+/// Copies `picture` into `background`, except on and near `objects`.
+fn copy_around(objects: &BitMask, picture: &Picture, background: &mut Background) {
+    let (size, mut free) = (objects.size(), objects.clone());
+    Cleaner::new(size).dilate(&mut free, size.height.div_ceil(60));
+    free.invert();
+    let [luma, u, v] = background.picture.planes_mut();
+    for y in 0..size.height {
+        let [from_luma, from_u, from_v] = picture.row(y);
+        for run in free.runs(y) {
+            let half = run.start / 2..run.end.div_ceil(2);
+            luma[y * size.width..][run.clone()].copy_from_slice(&from_luma[run]);
+            u[y / 2 * from_u.len()..][half.clone()].copy_from_slice(&from_u[half.clone()]);
+            v[y / 2 * from_v.len()..][half.clone()].copy_from_slice(&from_v[half]);
+        }
+    }
+}
+
+impl Model for Relit {
+    fn segment(&mut self, picture: &Picture, step: &mut Step, out: &mut Segmentation) -> Result<(), ModelError> {
+        self.follow_light(picture, step, out)?;
+        step.laps.lap("lighting");
+        self.model.segment(picture, step, out)
+    }
+
+    fn background(&self, out: &mut Background) {
+        self.model.background(out);
+    }
+
+    fn adopt(&mut self, background: &Background) {
+        self.anchor = None;
+        self.model.adopt(background);
+        self.refer_to(Level::new(), background);
+    }
+
+    fn state_bytes(&self) -> usize {
+        self.model.state_bytes()
+    }
+}
