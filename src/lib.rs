@@ -4,6 +4,10 @@
 
 pub mod frame;
 
+pub mod capture;
+
+pub mod ring;
+
 pub mod scene;
 
 pub mod workers;

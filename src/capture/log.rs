@@ -1,0 +1,84 @@
+//! FFmpeg's log, which is never printed: it floods on a bad stream and quotes URLs and login headers.
+//!
+//! Some faults are reported nowhere else, so the log is listened to. Only the fixed templates of messages are read.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::sync::Once;
+
+use ffmpeg_next::ffi;
+
+/// A fault that FFmpeg reports in its log alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Complaint {
+    PacketsLost,
+    BrokenPicture,
+    CutOff,
+    NoIndex,
+    TooLarge,
+    UnknownHost,
+}
+
+/// Other errors are no sign of damage: many sound cameras provoke one with every frame.
+const TEMPLATES: [(&str, Complaint); 17] = [
+    ("RTP: missed", Complaint::PacketsLost),
+    ("bad cseq", Complaint::PacketsLost),
+    ("Missing packets", Complaint::PacketsLost),
+    ("Could not find ref with POC", Complaint::BrokenPicture),
+    ("First slice in a frame missing", Complaint::BrokenPicture),
+    ("cu_qp_delta", Complaint::BrokenPicture),
+    ("CABAC_MAX_BIN", Complaint::BrokenPicture),
+    ("error while decoding MB", Complaint::BrokenPicture),
+    ("error y=", Complaint::BrokenPicture),
+    ("Error at MB", Complaint::BrokenPicture),
+    ("ac-tex damaged", Complaint::BrokenPicture),
+    ("File ended prematurely", Complaint::CutOff),
+    ("partial file", Complaint::CutOff),
+    ("moov atom not found", Complaint::NoIndex),
+    ("exceeds specified max pixel count", Complaint::TooLarge),
+    ("Failed to resolve hostname", Complaint::UnknownHost),
+    ("error dc", Complaint::BrokenPicture),
+];
+
+thread_local! {
+    static HEARD: Cell<Complaints> = const { Cell::new(Complaints(0)) };
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Complaints(u8);
+
+impl Complaints {
+    pub fn has(self, complaint: Complaint) -> bool {
+        self.0 >> complaint as u8 & 1 == 1
+    }
+}
+
+/// Runs `call`, and returns what FFmpeg complained of on this thread meanwhile.
+pub(super) fn listen<T>(call: impl FnOnce() -> T) -> (T, Complaints) {
+    HEARD.set(Complaints(0));
+    (call(), HEARD.get())
+}
+
+/// Prepares FFmpeg and takes its log over, for the whole process. Later calls do nothing.
+pub fn init_ffmpeg() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        // SAFETY: the callback may run on any thread, and lives as long as the program.
+        unsafe { ffi::av_log_set_callback(Some(hear)) };
+        ffmpeg_next::init().expect("it only fills tables");
+        ffmpeg_next::format::network::init();
+    });
+}
+
+/// Generic because the type of `va_list` differs between CPUs.
+unsafe extern "C" fn hear<VaList>(_: *mut c_void, level: c_int, template: *const c_char, _: VaList) {
+    if level > ffi::AV_LOG_WARNING || template.is_null() {
+        return;
+    }
+    // SAFETY: FFmpeg passes a C string that outlives the call.
+    let template = unsafe { CStr::from_ptr(template) }.to_string_lossy();
+    tracing::debug!("FFmpeg: {}", template.trim_end());
+    if let Some((_, complaint)) = TEMPLATES.iter().find(|(text, _)| template.contains(text)) {
+        HEARD.set(Complaints(HEARD.get().0 | 1 << *complaint as u8));
+    }
+}

@@ -1,0 +1,56 @@
+//! How a source is opened, and how much of it is wanted.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::frame::Size;
+
+/// What carries an RTSP stream.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Transport {
+    #[default]
+    Tcp,
+    Udp,
+}
+
+/// The default delivers every frame at its full size, once, as fast as it is read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    /// Plays a file or folder at its own speed, over and over, as if it were a camera.
+    pub looping: bool,
+    /// Shrinks pictures by the smallest whole factor that leaves their shorter side at most this long.
+    pub max_height: Option<usize>,
+    /// Skips frames to stay at or under this rate. Skipped frames still count in `Stamp::index`.
+    pub max_fps: Option<f64>,
+    /// Decodes on a GPU if one will do it, and otherwise in software with a warning.
+    pub hardware_decoding: bool,
+    pub transport: Transport,
+    /// The rate of a folder of images, or the one to ask a webcam for.
+    pub fps: Option<f64>,
+    /// FFmpeg's name of the format to ask a webcam for, such as `mjpeg` or `yuyv422`.
+    pub webcam_format: Option<String>,
+    pub webcam_size: Option<Size>,
+    /// How long a camera may take to send its first video.
+    pub open_timeout: Duration,
+    /// How long a camera may then stay silent.
+    pub read_timeout: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            looping: false,
+            max_height: None,
+            max_fps: None,
+            hardware_decoding: false,
+            transport: Transport::default(),
+            fps: None,
+            webcam_format: None,
+            webcam_size: None,
+            open_timeout: Duration::from_secs(10),
+            read_timeout: Duration::from_secs(4),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Stream time that never runs backwards, whatever the source's time stamps do.
+
+use std::time::{Duration, Instant};
+
+/// A camera whose stamps leap this much further than the real clock has reset its own.
+const MAX_LEAD_SECONDS: f64 = 5.0;
+/// Time between frames that arrive together.
+const MIN_STEP_SECONDS: f64 = 0.001;
+
+/// Follows the source's stamps while they make sense, and bridges the places where they are missing or jump.
+#[derive(Default)]
+pub(super) struct Timeline {
+    last: Option<f64>,
+    /// From the source's stamps to stream time.
+    offset: Option<f64>,
+}
+
+impl Timeline {
+    /// The time of the next frame. `step` is the best guess at the seconds since the frame before.
+    pub fn place(&mut self, stamp: Option<f64>, step: f64, is_live: bool) -> f64 {
+        let guess = self.last.map_or(0.0, |last| last + step.max(MIN_STEP_SECONDS));
+        let stamped = stamp.zip(self.offset).map(|(stamp, offset)| stamp + offset);
+        let is_sound = |time: &f64| Some(*time) > self.last && !(is_live && *time > guess + MAX_LEAD_SECONDS);
+        let time = stamped.filter(is_sound).unwrap_or_else(|| {
+            self.offset = stamp.map(|stamp| guess - stamp).or(self.offset);
+            guess
+        });
+        // Whole microseconds print without rounding noise.
+        *self.last.insert((time * 1e6).round() / 1e6)
+    }
+
+    /// The stamps that follow have nothing to do with those before.
+    pub fn splice(&mut self) {
+        self.offset = None;
+    }
+}
+
+/// Chooses evenly spread frames, at most so many a second.
+pub(super) struct RateCap {
+    interval: f64,
+    due: f64,
+}
+
+impl RateCap {
+    pub fn new(max_fps: Option<f64>) -> Self {
+        Self { interval: max_fps.map_or(0.0, f64::recip), due: 0.0 }
+    }
+
+    pub fn admits(&mut self, time: f64) -> bool {
+        // The slack keeps jitter from costing frames, and the schedule keeps the mean rate.
+        let is_due = time >= self.due - self.interval / 8.0;
+        if is_due {
+            self.due = (self.due + self.interval).max(time + self.interval / 2.0);
+        }
+        is_due
+    }
+}
+
+/// Holds a recording back to its own speed.
+#[derive(Default)]
+pub(super) struct Pace {
+    origin: Option<(Instant, f64)>,
+}
+
+impl Pace {
+    /// Longer gaps in a recording are cut short, and a longer delay is not caught up.
+    const MAX_GAP_SECONDS: f64 = 2.0;
+
+    /// How long to wait before the frame at stream time `time` is due.
+    pub fn delay(&mut self, time: f64) -> Duration {
+        let now = Instant::now();
+        let (start, start_time) = *self.origin.get_or_insert((now, time));
+        let early = time - start_time - now.saturating_duration_since(start).as_secs_f64();
+        let delay = Duration::from_secs_f64(early.clamp(0.0, Self::MAX_GAP_SECONDS));
+        if early.abs() > Self::MAX_GAP_SECONDS {
+            self.origin = Some((now + delay, time));
+        }
+        delay
+    }
+}
