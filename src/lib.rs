@@ -24,5 +24,7 @@ pub mod events;
 
 pub mod pipeline;
 
+pub mod publish;
+
 #[doc(hidden)]
 pub mod cli;

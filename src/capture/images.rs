@@ -28,6 +28,11 @@ pub(super) fn list(folder: &Path) -> Result<Vec<(PathBuf, Id)>, CaptureError> {
     Ok(images.into_iter().map(|(_, path, codec)| (path, codec)).collect())
 }
 
+/// Whether the name is that of an image which a folder source reads.
+pub fn is_image(path: &Path) -> bool {
+    codec_of(path).is_some()
+}
+
 pub(super) fn name_of(path: &Path) -> std::ffi::os_str::Display<'_> {
     path.file_name().unwrap_or_default().display()
 }

@@ -27,6 +27,7 @@ mod timeline;
 
 pub use error::CaptureError;
 pub use frame::Frame;
+pub use images::is_image;
 pub use log::init_ffmpeg;
 pub use options::{Options, Transport};
 pub use reader::{Capture, StreamInfo};

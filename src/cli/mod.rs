@@ -1,35 +1,69 @@
 //! The command line: one file for each command.
 
+mod segment;
+
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use tracing::level_filters::LevelFilter;
 
 #[derive(Parser)]
 #[command(version, about)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// How much to log to standard error: off, error, warn, info or debug
+    #[arg(long, global = true, value_name = "LEVEL", default_value = "info", display_order = 100)]
+    log: LevelFilter,
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Replay a recording as fast as possible, and write its masks, events or an overlay
+    Segment(segment::Args),
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Segment(args) => segment::run(args),
+        }
+    }
+}
 
 /// Wrong usage or configuration, which exits with status 2 instead of 1.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct UsageError(pub String);
 
-/// Runs the command named on the command line.
-pub fn main() -> ExitCode {
-    match run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("bgsubd: {error:#}");
-            ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
-        }
+impl UsageError {
+    pub fn new(reason: impl ToString) -> Self {
+        Self(reason.to_string())
     }
 }
 
-fn run() -> anyhow::Result<()> {
-    match Cli::try_parse().map_err(|error| UsageError(error.to_string()))?.command {}
+/// Runs the command named on the command line.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    // The journal and a terminal both have their own sense of time.
+    let logger = tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_target(false);
+    logger.with_max_level(cli.log).log_internal_errors(false).init();
+    match cli.command.run() {
+        Err(error) if !is_closed_pipe(&error) => {
+            // A line break in a file name must not break the line.
+            let message = format!("{error:#}").replace(['\n', '\r'], " ");
+            writeln!(io::stderr(), "bgsubd: {message}").ok();
+            ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// A reader such as `head` has all that it wants. Commands print with `writeln!`, since `println!` would panic.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -1,0 +1,112 @@
+//! Masks, overlay video and events, written to files or standard output.
+
+mod container;
+mod destinations;
+mod masks;
+mod overlay;
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+
+pub use destinations::{DestinationError, Destinations};
+
+use self::masks::MaskWriter;
+use self::overlay::OverlayWriter;
+use crate::capture::{Frame, StreamInfo};
+use crate::events::Event;
+use crate::frame::Size;
+use crate::mask::Polygon;
+use crate::pipeline::Detection;
+
+/// An output could not be written.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}", destinations::describe(.path))]
+pub struct WriteError {
+    pub path: PathBuf,
+    pub source: io::Error,
+}
+
+impl WriteError {
+    /// The reader has all that it wants, which is no fault.
+    pub fn is_closed_pipe(&self) -> bool {
+        self.source.kind() == io::ErrorKind::BrokenPipe
+    }
+}
+
+/// What the frames of an output have in common. Pictures of another size are scaled to fit.
+#[derive(Clone, Copy)]
+struct Format {
+    size: Size,
+    rate: (u32, u32),
+    pixel_aspect: (u32, u32),
+}
+
+/// The open outputs of one stream. Dropping it closes them properly too, but loses the errors.
+pub struct Files {
+    masks: Option<Output<MaskWriter>>,
+    overlay: Option<Output<OverlayWriter>>,
+    events: Option<Output<File>>,
+}
+
+impl Files {
+    /// Creates the outputs, for frames like `first`. Call [`Destinations::check`] before.
+    pub fn create(to: &Destinations, first: &Frame, info: StreamInfo) -> Result<Self, WriteError> {
+        let format = Format { size: first.picture().size(), rate: info.rate, pixel_aspect: first.pixel_aspect };
+        Ok(Self {
+            masks: Output::create(&to.masks, |path| MaskWriter::create(path, format, to.shadows))?,
+            overlay: Output::create(&to.overlay, |path| OverlayWriter::create(path, format))?,
+            events: Output::create(&to.events, create_file)?,
+        })
+    }
+
+    /// Writes all that was found in a frame. The overlay shows `privacy` in black.
+    pub fn write(&mut self, frame: &Frame, detection: &Detection, privacy: &[Polygon]) -> Result<(), WriteError> {
+        Output::run(&mut self.masks, |masks| masks.write(&detection.masks, detection.stamp))?;
+        Output::run(&mut self.overlay, |overlay| overlay.write(&frame.picture(), detection, privacy))?;
+        self.write_events(&detection.events)
+    }
+
+    /// Writes events that come with no frame, one JSON object to a line.
+    pub fn write_events(&mut self, events: &[Event]) -> Result<(), WriteError> {
+        Output::run(&mut self.events, |file| {
+            events.iter().try_for_each(|event| file.write_all((serde_json::to_string(event)? + "\n").as_bytes()))
+        })
+    }
+
+    pub fn finish(mut self) -> Result<(), WriteError> {
+        Output::run(&mut self.masks, MaskWriter::finish)?;
+        Output::run(&mut self.overlay, OverlayWriter::finish)
+    }
+}
+
+/// A writer with the path that its errors name.
+struct Output<W> {
+    path: PathBuf,
+    writer: W,
+}
+
+impl<W> Output<W> {
+    fn create(path: &Option<PathBuf>, create: impl FnOnce(&Path) -> io::Result<W>) -> Result<Option<Self>, WriteError> {
+        let Some(path) = path.clone() else { return Ok(None) };
+        match create(&path) {
+            Ok(writer) => Ok(Some(Self { path, writer })),
+            Err(source) => Err(WriteError { path, source }),
+        }
+    }
+
+    fn run(output: &mut Option<Self>, work: impl FnOnce(&mut W) -> io::Result<()>) -> Result<(), WriteError> {
+        let Some(Self { path, writer }) = output else { return Ok(()) };
+        work(writer).map_err(|source| WriteError { path: path.clone(), source })
+    }
+}
+
+/// Unbuffered, so that a reader gets each frame and event at once.
+fn create_file(path: &Path) -> io::Result<File> {
+    if destinations::is_stdout(path) {
+        io::stdout().as_fd().try_clone_to_owned().map(File::from)
+    } else {
+        File::create(path)
+    }
+}

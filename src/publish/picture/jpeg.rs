@@ -1,0 +1,54 @@
+//! JPEG straight from YUV, with no detour through RGB.
+
+use ffmpeg_next::format::Pixel;
+use ffmpeg_next::{Dictionary, Error, Packet, codec, encoder};
+
+use super::{Resizer, io_error};
+use crate::frame::{Picture, Range, Size};
+
+/// From 2, the finest, to 31.
+const QUANTISER: &str = "5";
+
+/// Keep one for each stream of pictures: it sets itself up again only when a size changes.
+#[derive(Default)]
+pub struct JpegEncoder {
+    resizer: Resizer,
+    encoder: Option<(Size, encoder::video::Encoder)>,
+    pictures: i64,
+}
+
+impl JpegEncoder {
+    /// Encodes a picture, scaled down to `max_width` if it is wider.
+    pub fn encode(&mut self, picture: &Picture, max_width: Option<usize>) -> std::io::Result<Vec<u8>> {
+        let Size { width, height } = picture.size();
+        let new_width = max_width.map_or(width, |max| max.clamp(1, width));
+        self.encode_at(picture, Size::new(new_width, (height * new_width / width).max(1))).map_err(io_error)
+    }
+
+    fn encode_at(&mut self, picture: &Picture, size: Size) -> Result<Vec<u8>, Error> {
+        let (_, encoder) = match &mut self.encoder {
+            Some(open) if open.0 == size => open,
+            slot => slot.insert((size, open(size)?)),
+        };
+        let frame = self.resizer.resize(picture, size, Range::Full)?;
+        self.pictures += 1;
+        frame.set_pts(Some(self.pictures));
+        encoder.send_frame(frame)?;
+        let mut packet = Packet::empty();
+        encoder.receive_packet(&mut packet)?;
+        Ok(packet.data().unwrap_or_default().into())
+    }
+}
+
+fn open(size: Size) -> Result<encoder::video::Encoder, Error> {
+    crate::capture::init_ffmpeg();
+    let codec = encoder::find(codec::Id::MJPEG).ok_or(Error::EncoderNotFound)?;
+    let mut encoder = codec::Context::new_with_codec(codec).encoder().video()?;
+    encoder.set_width(size.width as u32);
+    encoder.set_height(size.height as u32);
+    encoder.set_format(Pixel::YUVJ420P);
+    encoder.set_time_base((1, 25));
+    // Fitted Huffman tables would take a second pass.
+    let settings = [("qmin", QUANTISER), ("qmax", QUANTISER), ("huffman", "default"), ("threads", "1")];
+    encoder.open_with(settings.into_iter().collect::<Dictionary>())
+}

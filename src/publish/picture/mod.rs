@@ -1,0 +1,21 @@
+//! Pictures for people and programs, drawn and encoded in memory.
+
+mod jpeg;
+mod mask;
+mod overlay;
+mod resize;
+
+pub use jpeg::JpegEncoder;
+pub use mask::{GreyMask, SHADOW, grey_png};
+pub use overlay::draw_overlay;
+pub(crate) use resize::Resizer;
+
+use std::io;
+
+/// Keeps the system's error code, by which a full disk or a closed pipe is known.
+pub(crate) fn io_error(error: ffmpeg_next::Error) -> io::Error {
+    match error {
+        ffmpeg_next::Error::Other { errno } => io::Error::from_raw_os_error(errno),
+        other => io::Error::other(other),
+    }
+}
