@@ -242,6 +242,10 @@ fn locate(source: &Source, options: &Options) -> Result<(CString, Dictionary<'st
             }
             settings.set("protocol_whitelist", "crypto,http,https,rtp,tcp,tls,udp");
             settings.set("rtsp_transport", if options.transport == Transport::Udp { "udp" } else { "tcp" });
+            if options.transport == Transport::Tcp {
+                // Without a queue, FFmpeg overlooks the packets that a camera drops when its link is slow.
+                settings.set("reorder_queue_size", "2");
+            }
             settings.set("allowed_media_types", "video");
             // A keyframe arrives in one burst, which overflows the default UDP buffer.
             settings.set("buffer_size", "4194304");

@@ -1,0 +1,6 @@
+//! The commands, run as a user runs them.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cameras;
