@@ -74,6 +74,14 @@ impl BitMask {
         }
     }
 
+    /// Sets row `y` from a row of grey pixels.
+    #[inline]
+    pub fn pack_row(&mut self, y: usize, pixels: &[u8], is_set: impl Fn(u8) -> bool) {
+        for (word, pixels) in self.row_mut(y).iter_mut().zip(pixels.chunks(64)) {
+            *word = pixels.iter().rev().fold(0, |word, &pixel| word << 1 | u64::from(is_set(pixel)));
+        }
+    }
+
     pub fn clear(&mut self) {
         self.words.fill(0);
     }

@@ -1,15 +1,18 @@
 //! Background models: the trait they share, and each model with its kernel.
 
 mod background;
+mod fit;
 mod gmm;
 mod lanes;
 mod laps;
 mod mixture;
+mod peers;
 mod relit;
 mod settings;
 
 pub use background::Background;
 pub use laps::Laps;
+pub use peers::APPLY_LAP;
 pub use settings::{ModelKind, ModelSettings};
 
 use crate::frame::{BitMask, Picture, Size};
@@ -77,6 +80,8 @@ pub fn build(settings: &ModelSettings, first: &Picture) -> Result<Box<dyn Model>
         ModelKind::Gmm => {
             Ok(Box::new(gmm::Gmm::new(first, settings.components.clamp(1, ModelSettings::MAX_COMPONENTS))))
         }
+        ModelKind::OpencvMog2 => Ok(Box::new(peers::Peer::mog2(first.size())?)),
+        ModelKind::OpencvKnn => Ok(Box::new(peers::Peer::knn(first.size())?)),
         kind => Err(ModelError(format!("no model {kind}"))),
     }
 }
