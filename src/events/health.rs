@@ -1,0 +1,140 @@
+//! Notices a covered lens and a frozen picture, from about five thousand samples of each frame.
+//!
+//! Both are losses: of the detail that the view had, and of the noise that the picture had. A scene that was always
+//! flat or always free of noise has lost nothing, and is neither.
+
+use crate::frame::Plane;
+
+const COLUMNS: usize = 16;
+/// Tiles lie between the top and bottom margins, where a burnt-in clock outlives both faults.
+const ROWS: usize = 7;
+const MARGIN_ROWS: usize = 1;
+const TILES: usize = COLUMNS * ROWS;
+/// Close enough that a person a tenth of the picture high cannot stand between samples.
+const SAMPLES_ACROSS: usize = 12;
+const SAMPLES_DOWN: usize = 4;
+
+/// The spans of grey levels in a tile up to which it is flat, and from which it has detail. Noise counts as detail,
+/// so a pitch-dark picture is still analysed.
+const FLAT_SPAN: u16 = 10;
+const DETAIL_SPAN: u16 = 14;
+/// A view can only be covered if this share of its tiles had detail.
+const DETAILED_SHARE: f32 = 0.3;
+const DETAIL_MEMORY_SECONDS: f32 = 5.0;
+const COVERED_SECONDS: f32 = 1.0;
+
+/// A frame stirs when more than this share of its tiles changed at all.
+const STIRRING_SHARE: f32 = 0.3;
+/// A picture is lively when this share of its recent frames stirred. Keyframes alone stay far below.
+const LIVELY_SHARE: f32 = 0.7;
+const LIVELY_MEMORY_SECONDS: f32 = 2.0;
+const FROZEN_SECONDS: f32 = 3.0;
+
+/// What one frame's samples show.
+struct Survey {
+    widest_span: u16,
+    detailed_share: f32,
+    changed_share: f32,
+}
+
+pub struct Health {
+    checksums: [u32; TILES],
+    /// Of the last frame, and as remembered from frames that were mostly background.
+    detailed_share: f32,
+    usual_detail: Option<f32>,
+    blank_seconds: Option<f32>,
+    liveliness: f32,
+    /// Since a lively picture stopped, with frames that changed counted against it.
+    still_seconds: f32,
+}
+
+impl Default for Health {
+    fn default() -> Self {
+        Self {
+            checksums: [0; TILES],
+            detailed_share: 0.0,
+            usual_detail: None,
+            blank_seconds: None,
+            liveliness: 0.0,
+            still_seconds: 0.0,
+        }
+    }
+}
+
+impl Health {
+    pub fn look(&mut self, luma: Plane, seconds: f32) {
+        let survey = self.survey(luma);
+        self.detailed_share = survey.detailed_share;
+        let had_detail = *self.usual_detail.get_or_insert(survey.detailed_share) > DETAILED_SHARE;
+        self.blank_seconds = match self.blank_seconds {
+            Some(blank) if survey.widest_span < DETAIL_SPAN => Some((blank + seconds).min(COVERED_SECONDS)),
+            None if had_detail && survey.widest_span <= FLAT_SPAN => Some(0.0),
+            _ => None,
+        };
+        if self.is_blank() {
+            return self.forget_noise();
+        }
+        let is_still = survey.changed_share == 0.0;
+        if is_still && (self.still_seconds > 0.0 || self.liveliness > LIVELY_SHARE) {
+            self.still_seconds = (self.still_seconds + seconds).min(FROZEN_SECONDS + 1.0);
+        } else if self.still_seconds > 0.0 {
+            // An encoder refreshes even a frozen picture now and then, so one changed frame does not end it.
+            self.still_seconds -= 3.0 * seconds.min(0.3);
+        } else {
+            let stirs = f32::from(survey.changed_share > STIRRING_SHARE);
+            self.liveliness += (stirs - self.liveliness) * (seconds / LIVELY_MEMORY_SECONDS).min(0.25);
+        }
+    }
+
+    /// Takes the last frame's detail for the view's own. Not for frames that an object fills.
+    pub fn learn_detail(&mut self, seconds: f32) {
+        if let Some(usual) = &mut self.usual_detail {
+            *usual += (self.detailed_share - *usual) * seconds / DETAIL_MEMORY_SECONDS;
+        }
+    }
+
+    /// The picture is alive, or has reason to be less noisy than it was.
+    pub fn forget_noise(&mut self) {
+        (self.liveliness, self.still_seconds) = (0.0, 0.0);
+    }
+
+    /// The last frame shows nothing, so there is nothing to find in it or to learn from it.
+    pub fn is_blank(&self) -> bool {
+        self.blank_seconds.is_some()
+    }
+
+    pub fn is_covered(&self) -> bool {
+        self.blank_seconds == Some(COVERED_SECONDS)
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.still_seconds >= FROZEN_SECONDS
+    }
+
+    fn survey(&mut self, luma: Plane) -> Survey {
+        let size = luma.size();
+        let (mut widest_span, mut detailed, mut changed) = (0, 0, 0);
+        for (tile, known) in self.checksums.iter_mut().enumerate() {
+            let (mut darkest, mut brightest, mut checksum) = (u16::MAX, 0, 0_u32);
+            for down in 0..SAMPLES_DOWN {
+                let line = (tile / COLUMNS + MARGIN_ROWS) * SAMPLES_DOWN + down;
+                let row = luma.row((2 * line + 1) * size.height / (2 * (ROWS + 2 * MARGIN_ROWS) * SAMPLES_DOWN));
+                for across in 0..SAMPLES_ACROSS {
+                    let x = (tile % COLUMNS * SAMPLES_ACROSS + across) * size.width / (COLUMNS * SAMPLES_ACROSS);
+                    let pair = u16::from(row[x]) + u16::from(row[(x + 1).min(size.width - 1)]);
+                    (darkest, brightest) = (darkest.min(pair), brightest.max(pair));
+                    checksum = checksum.wrapping_mul(33).wrapping_add(pair.into());
+                }
+            }
+            let span = (brightest - darkest) / 2;
+            widest_span = widest_span.max(span);
+            detailed += usize::from(span >= DETAIL_SPAN);
+            changed += usize::from(std::mem::replace(known, checksum) != checksum);
+        }
+        Survey {
+            widest_span,
+            detailed_share: detailed as f32 / TILES as f32,
+            changed_share: changed as f32 / TILES as f32,
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! One blob followed through time: whether it is moving, and whether it has come to rest.
+
+use super::sighting::Sighting;
+use super::trail::{MAX_SPEED, Proof, Trail};
+
+/// An object that has not stirred for this long is static.
+const STATIC_SECONDS: f64 = 5.0;
+/// One that stirs but goes nowhere counts as moving for this long.
+const LOITER_SECONDS: f64 = 10.0;
+/// How long a blob may be missing, once it has travelled and before.
+const PATIENCE: [f64; 2] = [0.7, 0.25];
+/// An object over this area hides its own movement, so it is never taken to be at rest.
+const FILLING_AREA: f32 = 0.7;
+
+const PLAIN_PROOF: Proof = Proof { seconds: 0.35, samples: 3, distance: 0.012 };
+/// For blobs that glint. The distance also serves where the mask is restless.
+const STRICT_PROOF: Proof = Proof { seconds: 0.9, samples: 5, distance: 0.06 };
+
+#[derive(Clone, Debug)]
+pub struct Track {
+    pub last: Sighting,
+    seen_at: f64,
+    velocity: Option<[f32; 2]>,
+    trail: Trail,
+    travelled_at: Option<f64>,
+    /// Where it has been since `stirred_at`.
+    resting_place: Sighting,
+    stirred_at: f64,
+    is_static: bool,
+    /// It came off something that moved, as a bag that is put down does.
+    was_dropped: bool,
+}
+
+impl Track {
+    pub fn new(now: f64, sighting: &Sighting, was_dropped: bool) -> Self {
+        let mut trail = Trail::default();
+        trail.offer(now, sighting);
+        Self {
+            last: *sighting,
+            seen_at: now,
+            velocity: None,
+            trail,
+            travelled_at: None,
+            resting_place: *sighting,
+            stirred_at: now,
+            is_static: false,
+            was_dropped,
+        }
+    }
+
+    /// How badly `sighting` continues this track, or `None` if it cannot.
+    pub fn mismatch(&self, now: f64, sighting: &Sighting) -> Option<f32> {
+        let seconds = (now - self.seen_at) as f32;
+        let length = self.last.length().max(sighting.length());
+        let velocity = self.velocity.unwrap_or_default();
+        let [x, y] = [0, 1].map(|axis| sighting.centre[axis] - self.last.centre[axis] - velocity[axis] * seconds);
+        let reach = length * (0.6 + seconds * if self.velocity.is_some() { 2.0 } else { MAX_SPEED });
+        if x * x + y * y > reach * reach {
+            return None;
+        }
+        let growth = (sighting.area / self.last.area).ln().abs();
+        let most_growth = if self.last.at_border && sighting.at_border { 2.3 } else { 1.4 };
+        let preference = if self.is_moving(now) { 0.0 } else { 0.3 };
+        (growth < most_growth).then(|| x.hypot(y) / length + growth + preference)
+    }
+
+    /// `tolerance` scales the proof of travel that is asked for.
+    pub fn follow(&mut self, now: f64, sighting: &Sighting, is_restless_place: bool, tolerance: f32) {
+        let seconds = (now - self.seen_at) as f32;
+        let step = [0, 1].map(|axis| (sighting.centre[axis] - self.last.centre[axis]) / seconds);
+        let (known, trust) = (self.velocity.unwrap_or(step), (seconds / 0.3).min(0.8));
+        self.velocity = Some([0, 1].map(|axis| known[axis] + (step[axis] - known[axis]) * trust));
+        (self.last, self.seen_at) = (*sighting, now);
+        if self.has_left_resting_place() {
+            (self.resting_place, self.stirred_at) = (*sighting, now);
+        }
+        let is_proven = self.travelled_at.is_some_and(|time| now - time < 1.0);
+        if self.trail.offer(now, sighting)
+            && !is_proven
+            && self.trail.shows_travel(self.proof(is_restless_place, tolerance))
+        {
+            (self.travelled_at, self.stirred_at, self.is_static) = (Some(now), now, false);
+        }
+    }
+
+    fn proof(&self, is_restless_place: bool, tolerance: f32) -> Proof {
+        let proof = if self.trail.mostly_glints() { STRICT_PROOF } else { PLAIN_PROOF };
+        let least = if is_restless_place { STRICT_PROOF.distance } else { (0.2 * self.last.area.sqrt()).min(0.04) };
+        Proof { seconds: proof.seconds * tolerance, distance: proof.distance.max(least) * tolerance, ..proof }
+    }
+
+    /// Shrinking alone does not count, since that is how a model absorbs an object.
+    fn has_left_resting_place(&self) -> bool {
+        let (rest, here) = (&self.resting_place, &self.last);
+        let slack = 0.01 + 0.08 * rest.length();
+        let gained = |axis: usize| (rest.low[axis] - here.low[axis]).max(here.high[axis] - rest.high[axis]);
+        gained(0).max(gained(1)) > slack || here.area > FILLING_AREA
+    }
+
+    /// Whether the track lives on after a frame without its blob.
+    pub fn survives_miss(&mut self, now: f64, seconds: f32) -> bool {
+        self.trail.miss(seconds);
+        now - self.seen_at < PATIENCE[usize::from(self.travelled_at.is_none() && !self.is_static)]
+    }
+
+    pub fn has_been_at(&self, place: &Sighting) -> bool {
+        self.trail.sightings().any(|sighting| sighting.touches(place))
+    }
+
+    pub fn is_seen(&self, now: f64) -> bool {
+        self.seen_at == now
+    }
+
+    pub fn is_moving(&self, now: f64) -> bool {
+        let lasts = |time: f64| now - time < LOITER_SECONDS || self.last.area > FILLING_AREA;
+        !self.is_static && self.travelled_at.is_some_and(lasts)
+    }
+
+    /// True once for each stop of something that is known, or is likely, to be an object.
+    pub fn comes_to_rest(&mut self, now: f64) -> bool {
+        if self.is_static || now - self.stirred_at < STATIC_SECONDS {
+            return false;
+        }
+        self.is_static = true;
+        let looks_solid = (0.003..0.1).contains(&self.last.area) && !self.trail.mostly_glints();
+        self.travelled_at.is_some() || self.was_dropped || looks_solid
+    }
+}

@@ -1,0 +1,121 @@
+//! Follows blobs from frame to frame, to tell objects from clutter.
+
+use super::sighting::{Sighting, Spotter, unit};
+use super::track::Track;
+use crate::frame::Plane;
+use crate::mask::{Blob, Blobs};
+
+/// Missing tracks linger, so there can be more of them than blobs.
+const MAX_TRACKS: usize = 192;
+
+/// The objects of one frame.
+#[derive(Clone, Debug, Default)]
+pub struct Objects {
+    pub moving: Vec<Blob>,
+    /// Those that have just been found to be static.
+    pub stopped: Vec<Blob>,
+}
+
+/// Tracks for one view. Replace it when the view changes.
+#[derive(Default)]
+pub struct Tracker {
+    /// Seconds tracked. Stream time may jump at a reconnect; this does not.
+    now: f64,
+    spotter: Spotter,
+    tracks: Vec<Track>,
+    /// A mismatch, a track and a sighting.
+    pairs: Vec<(f32, usize, usize)>,
+    is_claimed: Vec<bool>,
+    unrest: Unrest,
+    objects: Objects,
+}
+
+impl Tracker {
+    /// Takes a frame that came `seconds` after the one before, which must be above 0.
+    pub fn update(&mut self, blobs: &Blobs, luma: Plane, seconds: f32, tolerance: f32) -> &Objects {
+        self.now += f64::from(seconds);
+        let Self { now, tracks, pairs, is_claimed, unrest, objects, .. } = self;
+        let (now, sightings) = (*now, self.spotter.spot(blobs, luma, tolerance));
+        unrest.extent = [luma.size().width, luma.size().height].map(|side| side as f32 / unit(luma.size()));
+
+        pairs.clear();
+        for (track_index, track) in tracks.iter().enumerate() {
+            let pair = |(index, sighting)| Some((track.mismatch(now, sighting)?, track_index, index));
+            pairs.extend(sightings.iter().enumerate().filter_map(pair));
+        }
+        pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        is_claimed.clear();
+        is_claimed.resize(sightings.len(), false);
+        for &(_, track, index) in pairs.iter() {
+            if !tracks[track].is_seen(now) && !std::mem::replace(&mut is_claimed[index], true) {
+                tracks[track].follow(now, &sightings[index], unrest.is_restless(&sightings[index]), tolerance);
+            }
+        }
+        tracks.retain_mut(|track| track.is_seen(now) || track.survives_miss(now, seconds));
+        let unclaimed = sightings.iter().zip(&*is_claimed).filter(|(_, is_claimed)| !**is_claimed);
+        for (sighting, _) in unclaimed.take(MAX_TRACKS.saturating_sub(tracks.len())) {
+            let is_parent = |track: &Track| track.is_moving(now) && track.has_been_at(sighting);
+            tracks.push(Track::new(now, sighting, tracks.iter().any(is_parent)));
+        }
+
+        objects.moving.clear();
+        objects.stopped.clear();
+        for track in tracks.iter_mut().filter(|track| track.is_seen(now)) {
+            if track.comes_to_rest(now) {
+                objects.stopped.push(track.last.blob);
+            } else if track.is_moving(now) {
+                objects.moving.push(track.last.blob);
+            } else {
+                unrest.mark(&track.last);
+            }
+        }
+        unrest.advance(seconds);
+        objects
+    }
+}
+
+/// Where blobs keep turning up without going anywhere: leaves, water, a clock.
+struct Unrest {
+    /// The picture's width and height.
+    extent: [f32; 2],
+    /// The share of the recent past in which each cell had such a blob.
+    shares: [[f32; Self::CELLS]; Self::CELLS],
+    marked: [u32; Self::CELLS],
+}
+
+impl Default for Unrest {
+    fn default() -> Self {
+        Self { extent: [1.0; 2], shares: [[0.0; Self::CELLS]; Self::CELLS], marked: [0; Self::CELLS] }
+    }
+}
+
+impl Unrest {
+    const CELLS: usize = 24;
+    const MEMORY_SECONDS: f32 = 12.0;
+    /// More than a newcomer can raise in the second that it takes to prove itself.
+    const RESTLESS_SHARE: f32 = 0.1;
+
+    fn cell(&self, place: [f32; 2]) -> [usize; 2] {
+        [0, 1].map(|axis| ((place[axis] / self.extent[axis] * Self::CELLS as f32) as usize).min(Self::CELLS - 1))
+    }
+
+    fn is_restless(&self, sighting: &Sighting) -> bool {
+        let [x, y] = self.cell(sighting.centre);
+        self.shares[y][x] > Self::RESTLESS_SHARE
+    }
+
+    fn mark(&mut self, sighting: &Sighting) {
+        let ([left, top], [right, bottom]) = (self.cell(sighting.low), self.cell(sighting.high));
+        self.marked[top..=bottom].iter_mut().for_each(|row| *row |= (2 << right) - (1 << left));
+    }
+
+    fn advance(&mut self, seconds: f32) {
+        let rate = seconds / Self::MEMORY_SECONDS;
+        for (shares, marked) in self.shares.iter_mut().zip(std::mem::take(&mut self.marked)) {
+            for (x, share) in shares.iter_mut().enumerate() {
+                // The floor keeps a quiet cell from decaying into slow subnormal numbers.
+                *share = (*share + ((marked >> x & 1) as f32 - *share) * rate).max(1e-6);
+            }
+        }
+    }
+}
