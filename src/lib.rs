@@ -24,6 +24,8 @@ pub mod events;
 
 pub mod pipeline;
 
+pub mod score;
+
 pub mod publish;
 
 #[doc(hidden)]

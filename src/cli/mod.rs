@@ -1,5 +1,7 @@
 //! The command line: one file for each command.
 
+mod bench;
+mod eval;
 mod segment;
 
 use std::io::{self, Write};
@@ -22,12 +24,18 @@ struct Cli {
 enum Command {
     /// Replay a recording as fast as possible, and write its masks, events or an overlay
     Segment(segment::Args),
+    /// Score models against ground truth
+    Eval(eval::Args),
+    /// Time the models and their stages beside OpenCV's, on the same frames
+    Bench(bench::Args),
 }
 
 impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Segment(args) => segment::run(args),
+            Self::Eval(args) => eval::run(args),
+            Self::Bench(args) => bench::run(args),
         }
     }
 }
