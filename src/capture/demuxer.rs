@@ -75,10 +75,7 @@ impl Demuxer {
             return Err(reason);
         }
         let input = opened.map_err(|error| explain(error, heard, source))?;
-        let stream = video_stream(&input).ok_or_else(|| match input.streams().best(media::Type::Audio) {
-            Some(_) => CaptureError::unusable("it has sound but no video"),
-            None => CaptureError::NotVideo,
-        })?;
+        let stream = video_stream(&input).ok_or_else(|| CaptureError::unusable("not a video: it holds no pictures"))?;
         let timeouts = source.is_live().then_some([options.open_timeout, options.read_timeout]);
         let cut_off = heard.has(Complaint::CutOff);
         Ok(Self { input, stream, patience, timeouts, is_webcam, suspects: 0, reached: (0, 0), cut_off })

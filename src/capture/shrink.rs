@@ -92,3 +92,30 @@ fn average(plane: Plane, factor: usize, sums: &mut Vec<u16>, out: &mut [u8], wid
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::frame::Range;
+
+    #[test]
+    fn each_pixel_is_the_mean_of_its_square() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let mut big = PictureBuf::new(Size::new(random.usize(40..150), random.usize(40..150)), Range::Full);
+            big.planes_mut().into_iter().for_each(|plane| random.fill(plane));
+            let (size, max_height) = (big.size(), random.usize(1..40));
+            let factor = size.width.min(size.height).div_ceil(max_height);
+            let small = Shrinker::new(max_height).shrink(&big.view()).unwrap();
+            assert_eq!(small.picture().size(), Size::new(size.width / factor, size.height / factor));
+            for (from, to) in big.view().planes().into_iter().zip(small.picture().planes()) {
+                let at = |x: usize, y: usize| from.row(y.min(from.size().height - 1))[x.min(from.size().width - 1)];
+                for ((y, x), &mean) in to.array().indexed_iter() {
+                    let square = (0..factor * factor).map(|i| at(x * factor + i % factor, y * factor + i / factor));
+                    let exact = square.map(f64::from).sum::<f64>() / (factor * factor) as f64;
+                    assert!((f64::from(mean) - exact).abs() <= 0.5, "{size} by {factor} at {x}, {y}");
+                }
+            }
+        }
+    }
+}

@@ -228,3 +228,75 @@ impl fmt::Debug for Address {
         fmt::Display::fmt(self, f)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn address(url: &str) -> Address {
+        match Source::parse(url) {
+            Ok(Source::Network(address)) => address,
+            other => panic!("{url} gives {other:?}"),
+        }
+    }
+
+    #[test]
+    fn a_pasted_url_is_split_from_its_login() {
+        for (url, password, shown) in [
+            (" RTSP://me:hunter2@cam:554/main\n", Some("hunter2"), "rtsp://cam:554/main"),
+            ("rtsp://me:hun@ter#2?:@cam/main", Some("hun@ter#2?:"), "rtsp://cam/main"),
+            ("rtsp://me:hun/ter%2F100%@[::1]:8554", Some("hun/ter/100%"), "rtsp://[::1]:8554"),
+            ("http://cam/live@2", None, "http://cam/live@2"),
+            ("http://cam/video.cgi?pwd=hunter2&user=me", None, "http://cam/video.cgi?pwd=..."),
+            ("rtsp://cam/user=me_password=hunter2.sdp", None, "rtsp://cam/user=..."),
+        ] {
+            assert_eq!(address(url).password().map(Secret::expose), password, "{url}");
+            assert_eq!(format!("{:?}", address(url)), shown);
+        }
+    }
+
+    #[test]
+    fn a_doubtful_url_is_refused() {
+        for (url, error) in [
+            ("", SourceError::Empty),
+            ("rstp://me:hunter2@cam/", SourceError::Scheme),
+            ("rtsp:/me:hunter2@cam/", SourceError::Scheme),
+            ("me:hunter2@cam/main", SourceError::Scheme),
+            ("rtsp://me:hunter2/main", SourceError::Host),
+            ("rtsp://", SourceError::Host),
+            ("rtsp://me:123/4@cam/main", SourceError::Ambiguous),
+            ("rtsp://me:hunter2@cam/main?mail=me@home", SourceError::Ambiguous),
+            ("rtsp://cam/a\r\nCSeq: 1", SourceError::Malformed),
+        ] {
+            assert_eq!(Source::parse(url), Err(error), "{url}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_login_survives_encoding(name in "\\PC{1,12}", word in "\\PC{0,24}") {
+            let source = Source::parse("rtsp://cam:554/main").unwrap().with_login(Some(name), Some(Secret::new(word)));
+            let Source::Network(typed) = source else { unreachable!() };
+            prop_assert_eq!(address(typed.url().expose()), typed);
+        }
+
+        #[test]
+        fn no_pasted_password_is_shown(before in "[ -~]{0,6}", after in "[ -~]{0,6}") {
+            let parsed = Source::parse(format!("rtsp://me:{before}hunter2{after}@cam/main"));
+            let shown = format!("{parsed:?}");
+            prop_assert!(!shown.contains("hunter2"), "{}", shown);
+        }
+
+        #[test]
+        fn any_text_is_parsed_or_refused(text in "(rtsp://|http:/)?[a1:@/%?#=\\[\\]é .\\x00]{0,24}") {
+            if let Ok(Source::Network(parsed)) = Source::parse(text) {
+                prop_assert!(is_host(&parsed.host) && !parsed.url().expose().contains(char::is_control));
+            }
+        }
+    }
+}

@@ -20,13 +20,14 @@ impl Timeline {
     pub fn place(&mut self, stamp: Option<f64>, step: f64, is_live: bool) -> f64 {
         let guess = self.last.map_or(0.0, |last| last + step.max(MIN_STEP_SECONDS));
         let stamped = stamp.zip(self.offset).map(|(stamp, offset)| stamp + offset);
-        let is_sound = |time: &f64| Some(*time) > self.last && !(is_live && *time > guess + MAX_LEAD_SECONDS);
+        let is_sound = |time: &f64| Some(time - 1e-5) > self.last && !(is_live && *time > guess + MAX_LEAD_SECONDS);
         let time = stamped.filter(is_sound).unwrap_or_else(|| {
             self.offset = stamp.map(|stamp| guess - stamp).or(self.offset);
             guess
         });
+        self.last = Some(time);
         // Whole microseconds print without rounding noise.
-        *self.last.insert((time * 1e6).round() / 1e6)
+        (time * 1e6).round() / 1e6
     }
 
     /// The stamps that follow have nothing to do with those before.
@@ -76,5 +77,39 @@ impl Pace {
             self.origin = Some((now + delay, time));
         }
         delay
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn times(stamps: &[Option<f64>], is_live: bool) -> Vec<f64> {
+        let mut timeline = Timeline::default();
+        stamps.iter().map(|&stamp| timeline.place(stamp, 0.1, is_live)).collect()
+    }
+
+    #[test]
+    fn missing_repeated_and_backward_stamps_are_bridged() {
+        let stamps = [None, Some(50.0), Some(50.5), None, Some(51.0), Some(51.0), Some(3.0), Some(3.5)];
+        assert_eq!(times(&stamps, false), [0.0, 0.1, 0.6, 0.7, 1.1, 1.2, 1.3, 1.8]);
+    }
+
+    #[test]
+    fn a_long_gap_is_true_in_a_recording_but_not_from_a_camera() {
+        let stamps = [Some(1.0), Some(3601.0), Some(3601.5)];
+        assert_eq!(times(&stamps, false), [0.0, 3600.0, 3600.5]);
+        assert_eq!(times(&stamps, true), [0.0, 0.1, 0.6]);
+    }
+
+    #[test]
+    fn the_rate_cap_holds_its_rate_under_jitter() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (fps, cap, expected) in [(25, 10.0, 1000), (30, 5.0, 500), (5, 5.0, 500), (2, 5.0, 200)] {
+            let mut cap = RateCap::new(Some(cap));
+            let admitted =
+                (0..100 * fps).filter(|&index| cap.admits(f64::from(index) / f64::from(fps) + 0.02 * random.f64()));
+            assert!(admitted.count().abs_diff(expected) <= 1, "{fps} fps");
+        }
     }
 }

@@ -57,3 +57,22 @@ pub fn grey_png(pixels: &[u8], size: Size) -> std::io::Result<Vec<u8>> {
     writer.finish()?;
     Ok(bytes)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mask_of_another_size_is_sampled_at_pixel_centres() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..100 {
+            let [from, to] = [(); 2].map(|()| Size::new(random.usize(1..150), random.usize(1..20)));
+            let [foreground, shadow] = [(); 2].map(|()| BitMask::from_fn(from, |_, _| random.bool()));
+            for (index, &value) in GreyMask::new(to).draw(&foreground, Some(&shadow)).iter().enumerate() {
+                let x = (2 * (index % to.width) + 1) * from.width / (2 * to.width);
+                let y = (2 * (index / to.width) + 1) * from.height / (2 * to.height);
+                assert_eq!(value, if foreground.get(x, y) { 255 } else { SHADOW * u8::from(shadow.get(x, y)) });
+            }
+        }
+    }
+}
