@@ -28,5 +28,9 @@ pub mod score;
 
 pub mod publish;
 
+pub mod config;
+
+pub mod daemon;
+
 #[doc(hidden)]
 pub mod cli;

@@ -262,6 +262,10 @@ impl Pipeline {
         (self.settings, self.excluded) = (settings, None);
     }
 
+    pub fn set_workers(&mut self, workers: Workers) {
+        self.workers = workers;
+    }
+
     /// Forgets the background. Motion that is under way ends with the next frame.
     pub fn relearn(&mut self) {
         self.drop_model();

@@ -1,7 +1,9 @@
 //! The command line: one file for each command.
 
 mod bench;
+mod check;
 mod eval;
+mod run;
 mod segment;
 
 use std::io::{self, Write};
@@ -28,6 +30,10 @@ enum Command {
     Eval(eval::Args),
     /// Time the models and their stages beside OpenCV's, on the same frames
     Bench(bench::Args),
+    /// Run the daemon: watch cameras, and publish their masks and events
+    Run(run::Args),
+    /// Validate a configuration without starting anything
+    Check(check::Args),
 }
 
 impl Command {
@@ -36,6 +42,8 @@ impl Command {
             Self::Segment(args) => segment::run(args),
             Self::Eval(args) => eval::run(args),
             Self::Bench(args) => bench::run(args),
+            Self::Run(args) => run::run(args),
+            Self::Check(args) => check::run(args),
         }
     }
 }

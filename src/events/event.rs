@@ -45,3 +45,14 @@ pub enum CameraState {
     Covered,
     Offline,
 }
+
+impl CameraState {
+    pub const ALL: [Self; 7] =
+        [Self::Connecting, Self::Learning, Self::Ready, Self::Stalled, Self::Frozen, Self::Covered, Self::Offline];
+}
+
+impl std::fmt::Display for CameraState {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}

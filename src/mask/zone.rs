@@ -8,7 +8,7 @@ use crate::frame::{BitMask, PictureBuf, Size};
 pub type Polygon = Vec<[f32; 2]>;
 
 /// An area that has motion events of its own.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Zone {
     pub name: String,
     pub polygon: Polygon,

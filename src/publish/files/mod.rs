@@ -61,6 +61,11 @@ impl Files {
         })
     }
 
+    /// Creates the output for events alone, which needs no frame.
+    pub fn for_events(to: &Destinations) -> Result<Self, WriteError> {
+        Ok(Self { masks: None, overlay: None, events: Output::create(&to.events, create_file)? })
+    }
+
     /// Writes all that was found in a frame. The overlay shows `privacy` in black.
     pub fn write(&mut self, frame: &Frame, detection: &Detection, privacy: &[Polygon]) -> Result<(), WriteError> {
         Output::run(&mut self.masks, |masks| masks.write(&detection.masks, detection.stamp))?;

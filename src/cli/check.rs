@@ -1,0 +1,35 @@
+//! `bgsubd check`: validates a configuration without starting anything.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::UsageError;
+use crate::config::Config;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The configuration file
+    #[arg(long, value_name = "FILE")]
+    config: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let config = Config::load(&args.config).map_err(|error| UsageError(error.to_string()))?;
+    let mut out = std::io::stdout().lock();
+    writeln!(out, "The configuration is valid.")?;
+    for camera in &config.cameras {
+        let settings = &camera.settings;
+        writeln!(
+            out,
+            "{}: {}, model {}, sensitivity {}, zones {}, ignored areas {}, private areas {}",
+            camera.name(),
+            camera.source,
+            settings.model.kind,
+            settings.sensitivity,
+            settings.zones.len(),
+            settings.ignore.len(),
+            settings.privacy.len(),
+        )?;
+    }
+    Ok(())
+}

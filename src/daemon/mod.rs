@@ -1,0 +1,167 @@
+//! The service: wiring, supervision, signals, systemd and saved state.
+//!
+//! Each camera has a thread that decodes and one that analyses. All publishers share the main thread.
+
+mod analysis;
+mod cameras;
+mod gate;
+mod link;
+mod listeners;
+mod recorder;
+mod reporter;
+mod saved;
+mod supervisor;
+mod systemd;
+
+use std::io::{IsTerminal, Write};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use parking_lot::RwLock;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout_at};
+
+use self::cameras::Cameras;
+pub use self::link::probe;
+use self::recorder::Recorder;
+pub use self::saved::{SavedState, StateError, StateFile};
+use self::supervisor::Supervisor;
+pub use self::supervisor::parse;
+use self::systemd::Systemd;
+use crate::config::{Config, ConfigFile};
+use crate::model::ModelKind;
+use crate::publish::files::Destinations;
+use crate::publish::history::History;
+use crate::publish::http::{self, Admin, Api};
+use crate::publish::live::{Hub, Notice};
+
+/// From the signal until the cameras must have saved, and until the publishers must have said goodbye.
+const CAMERAS_DEADLINE: Duration = Duration::from_millis(1200);
+const PUBLISHERS_DEADLINE: Duration = Duration::from_millis(1600);
+/// For pictures, searches, name look-ups and connection tests.
+const HELPER_THREADS: usize = 6;
+
+/// What to run.
+pub struct Launch {
+    pub file: ConfigFile,
+    /// What [`parse`] makes of `file` and `model`.
+    pub config: Config,
+    pub model: Option<ModelKind>,
+    /// The masks and the overlay are those of the first camera.
+    pub outputs: Destinations,
+    /// Takes a free port if the one in the configuration is in use.
+    pub or_any_port: bool,
+}
+
+/// Runs until SIGTERM or SIGINT, or until an output fails.
+pub fn run(launch: Launch) -> anyhow::Result<()> {
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    let runtime = builder.enable_all().max_blocking_threads(HELPER_THREADS).thread_name("helper").build()?;
+    let outcome = runtime.block_on(serve(launch));
+    // A connection test or a name look-up may still be waiting.
+    runtime.shutdown_background();
+    outcome
+}
+
+struct Signals {
+    terminate: Signal,
+    interrupt: Signal,
+}
+
+impl Signals {
+    async fn stop(&mut self) {
+        tokio::select! {
+            _ = self.terminate.recv() => {}
+            _ = self.interrupt.recv() => {}
+        }
+    }
+}
+
+async fn serve(Launch { file, config, model, outputs, or_any_port }: Launch) -> anyhow::Result<()> {
+    let mut hangup = signal(SignalKind::hangup())?;
+    let mut signals =
+        Signals { terminate: signal(SignalKind::terminate())?, interrupt: signal(SignalKind::interrupt())? };
+    let _claim = listeners::claim_state_dir(&config.state_dir)?;
+    let token = RwLock::new(supervisor::load_token(&config)?);
+    let listener = listeners::http(config.listen, or_any_port).await?;
+    let (address, socket) = (listener.local_addr()?, listeners::mask_socket(&config)?);
+
+    let hub = Arc::new(Hub::default());
+    let (history, history_thread) = History::start(config.state_dir.join("history.sqlite"), config.history)?;
+    let (mut recorder, tap) = Recorder::start(&outputs, &hub)?;
+    let cameras = Cameras::new(&config, hub.clone(), history.clone(), tap)?;
+    let (admin, mut requests) = mpsc::channel::<Admin>(8);
+    let has_config_file = file.path().is_some();
+    let api = Arc::new(Api { hub: hub.clone(), history, token, admin, has_config_file, stuck: RwLock::default() });
+    let mut publishers = JoinSet::new();
+    publishers.spawn(http::serve(listener, api.clone()));
+    socket.map(|socket| publishers.spawn(socket.serve(hub)));
+    announce(address, &api, &config);
+    let systemd = Systemd::from_environment();
+    let mut supervisor = Supervisor { file, config, model, api, cameras, systemd, mqtt: JoinSet::new() };
+    supervisor.start()?;
+    supervisor.systemd.ready();
+
+    let mut checks = interval(supervisor.systemd.check_interval());
+    checks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let outcome = loop {
+        tokio::select! {
+            () = signals.stop() => break Ok(()),
+            _ = hangup.recv() => match has_config_file {
+                true => drop(supervisor.reload()),
+                // There is nothing to reload, so this is a terminal that has gone.
+                false => break Ok(()),
+            },
+            Some(request) = requests.recv() => supervisor.handle(request).await,
+            _ = checks.tick() => supervisor.check_progress(),
+            Some(error) = recorder.failures.recv() => break Err(error.into()),
+            Some(_) = publishers.join_next() => break Err(anyhow!("a listener crashed")),
+            Some(_) = supervisor.mqtt.join_next() => break Err(anyhow!("the MQTT client crashed")),
+        }
+    };
+
+    drop(requests);
+    recorder.threads.push(history_thread);
+    tokio::select! {
+        () = shut_down(supervisor, &recorder.threads) => publishers.shutdown().await,
+        () = signals.stop() => {}
+    }
+    outcome.and(recorder.failures.try_recv().map_or(Ok(()), |error| Err(error.into())))
+}
+
+/// The cameras go first, so that their last events still reach everybody.
+async fn shut_down(Supervisor { api, cameras, systemd, mut mqtt, .. }: Supervisor, writers: &[JoinHandle<()>]) {
+    let start = Instant::now();
+    systemd.stopping();
+    if timeout_at(start + CAMERAS_DEADLINE, finished(&cameras.stop())).await.is_err() {
+        tracing::warn!("a camera did not stop in time");
+    }
+    api.hub.tell(Notice::Closing);
+    api.history.close();
+    let _ = timeout_at(start + PUBLISHERS_DEADLINE, async { (mqtt.join_next().await, finished(writers).await) }).await;
+}
+
+async fn finished(threads: &[JoinHandle<()>]) {
+    // It sleeps at least once, which lets the other tasks send what they have.
+    while {
+        sleep(Duration::from_millis(5)).await;
+        !threads.iter().all(JoinHandle::is_finished)
+    } {}
+}
+
+/// The token goes to a person at a terminal, and never to a log.
+fn announce(mut address: SocketAddr, api: &Api, config: &Config) {
+    tracing::info!("listening on http://{address}, with the token in {}", config.token_file.display());
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    let mut terminal = std::io::stderr();
+    if terminal.is_terminal() && !api.has_config_file {
+        let _ = writeln!(terminal, "\nOpen http://{address}/#token={}\nCtrl-C stops.\n", api.token.read().escaped());
+    }
+}

@@ -1,0 +1,95 @@
+//! The files of `run`. Each has a thread of its own, so a slow disk or reader holds up no camera.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{Builder, JoinHandle};
+
+use crossbeam_channel::{Receiver, Sender, TrySendError};
+use tokio::sync::broadcast::{self, error::RecvError};
+use tokio::sync::mpsc;
+
+use crate::capture::StreamInfo;
+use crate::config::CameraConfig;
+use crate::mask::Polygon;
+use crate::pipeline::Detection;
+use crate::publish::files::{Destinations, Files, WriteError};
+use crate::publish::live::{Hub, Notice, Shot};
+
+/// How far the writer may fall behind. Each holds a whole picture.
+const QUEUED_FRAMES: usize = 32;
+
+type Work = Box<dyn FnOnce() -> Result<(), WriteError> + Send>;
+
+struct Take {
+    shot: Arc<Shot>,
+    detection: Detection,
+    info: StreamInfo,
+    privacy: Vec<Polygon>,
+}
+
+/// The camera's end of the masks and overlay. The files are finished when it is dropped.
+pub struct Tap {
+    takes: Sender<Take>,
+    has_warned: AtomicBool,
+}
+
+impl Tap {
+    pub fn send(&self, shot: Arc<Shot>, detection: &Detection, mut info: StreamInfo, camera: &CameraConfig) {
+        if let Some(cap) = camera.options.max_fps.filter(|&cap| cap < info.fps()) {
+            info.rate = ((cap * 1000.0) as u32, 1000);
+        }
+        let take = Take { shot, detection: detection.clone(), info, privacy: camera.settings.privacy.clone() };
+        let is_full = matches!(self.takes.try_send(take), Err(TrySendError::Full(_)));
+        if is_full && !self.has_warned.swap(true, Ordering::Relaxed) {
+            tracing::warn!("the output takes frames more slowly than the camera gives them, so some are left out");
+        }
+    }
+}
+
+pub struct Recorder {
+    pub threads: Vec<JoinHandle<()>>,
+    pub failures: mpsc::UnboundedReceiver<WriteError>,
+}
+
+impl Recorder {
+    pub fn start(to: &Destinations, hub: &Hub) -> std::io::Result<(Self, Option<Tap>)> {
+        let (mut works, mut tap) = (Vec::<Work>::new(), None);
+        if to.events.is_some() {
+            let (to, notices) = (to.clone(), hub.listen());
+            works.push(Box::new(move || write_events(&to, notices)));
+        }
+        let pictures = Destinations { events: None, ..to.clone() };
+        if !pictures.is_empty() {
+            let (takes, queue) = crossbeam_channel::bounded(QUEUED_FRAMES);
+            tap = Some(Tap { takes, has_warned: AtomicBool::new(false) });
+            works.push(Box::new(move || write_frames(&pictures, &queue)));
+        }
+        let (failed, failures) = mpsc::unbounded_channel();
+        let spawn = |work: Work| {
+            let failed = failed.clone();
+            Builder::new().name("files".into()).spawn(move || drop(work().map_err(|error| failed.send(error))))
+        };
+        Ok((Self { threads: works.into_iter().map(spawn).collect::<Result<_, _>>()?, failures }, tap))
+    }
+}
+
+fn write_events(to: &Destinations, mut notices: broadcast::Receiver<Notice>) -> Result<(), WriteError> {
+    let mut files = Files::for_events(to)?;
+    loop {
+        match notices.blocking_recv() {
+            Ok(Notice::Event(event)) => files.write_events(std::slice::from_ref(&event))?,
+            Ok(Notice::Closing) | Err(RecvError::Closed) => return files.finish(),
+            Err(RecvError::Lagged(count)) => tracing::warn!("the output was too slow for {count} events"),
+            Ok(_) => {}
+        }
+    }
+}
+
+fn write_frames(to: &Destinations, queue: &Receiver<Take>) -> Result<(), WriteError> {
+    let Ok(first) = queue.recv() else { return Ok(()) };
+    let mut files = Files::create(to, &first.shot.frame, first.info)?;
+    for take in [first].into_iter().chain(queue) {
+        files.write(&take.shot.frame, &take.detection, &take.privacy)?;
+    }
+    files.finish()
+}

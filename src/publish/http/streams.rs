@@ -1,0 +1,75 @@
+//! Answers that go on: events as server-sent events, and masks on a WebSocket.
+
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, stream};
+use tokio::sync::broadcast::error::RecvError;
+use tokio::time::sleep;
+
+use super::Shared;
+use super::cameras::Camera;
+use super::error::ApiResult;
+use crate::publish::live::{Notice, Subscription};
+
+/// Clients have nothing to say beyond control frames.
+const MAX_INCOMING_BYTES: usize = 1024;
+/// The pace for a client that has never answered a ping.
+const UNANSWERED_PACE: Duration = Duration::from_secs(1);
+/// A client that has stopped answering is pinged this often, so that TCP finds out if it is gone.
+const PROBE_PACE: Duration = Duration::from_secs(30);
+
+pub(super) async fn events(State(api): Shared) -> ApiResult<Response> {
+    let client = (api.hub.listen(), api.hub.seat()?);
+    let events = stream::unfold(client, |(mut notices, seat)| async move {
+        let item = loop {
+            match notices.recv().await {
+                Ok(Notice::Event(event)) => break Event::default().json_data(&*event),
+                Err(RecvError::Lagged(count)) => break Ok(Event::default().event("skipped").data(count.to_string())),
+                Ok(Notice::Closing) | Err(RecvError::Closed) => return None,
+                Ok(_) => {}
+            }
+        };
+        Some((item, (notices, seat)))
+    });
+    // A first line at once gets the headers through proxies.
+    let events = stream::iter([Ok(Event::default().comment("connected"))]).chain(events);
+    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
+}
+
+pub(super) async fn masks(State(api): Shared, Camera(feed): Camera, upgrade: WebSocketUpgrade) -> ApiResult<Response> {
+    let (seat, masks) = (api.hub.seat()?, feed.subscribe());
+    let upgrade = upgrade.read_buffer_size(MAX_INCOMING_BYTES);
+    let upgrade = upgrade.max_message_size(MAX_INCOMING_BYTES).max_frame_size(MAX_INCOMING_BYTES);
+    Ok(upgrade.on_upgrade(|socket| async move {
+        let _ = send_masks(socket, masks).await;
+        drop(seat);
+    }))
+}
+
+/// A ping follows each mask, and the pong shows that the client has read it. Without that, hundreds of masks would
+/// wait in the kernel's buffers, and a slow client would read old ones.
+async fn send_masks(mut socket: WebSocket, mut masks: Subscription) -> Result<(), axum::Error> {
+    let (mut has_read, mut ever_answered) = (true, false);
+    loop {
+        tokio::select! {
+            message = masks.next(), if has_read => {
+                let Some(message) = message else { return socket.send(Message::Close(None)).await };
+                socket.send(Message::Binary(message.into())).await?;
+                socket.send(Message::Ping(Bytes::from_static(b"read"))).await?;
+                has_read = false;
+            }
+            incoming = socket.recv() => match incoming.transpose()? {
+                Some(Message::Pong(answer)) if !answer.is_empty() => (has_read, ever_answered) = (true, true),
+                Some(_) => {}
+                None => return Ok(()),
+            },
+            () = sleep(UNANSWERED_PACE), if !has_read && !ever_answered => has_read = true,
+            () = sleep(PROBE_PACE) => socket.send(Message::Ping(Bytes::new())).await?,
+        }
+    }
+}

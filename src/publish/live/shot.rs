@@ -1,0 +1,117 @@
+//! A frame with its mask, and the pictures that are made of the two.
+
+use std::sync::Arc;
+use std::time::UNIX_EPOCH;
+
+use axum::body::Bytes;
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use super::MaskHeader;
+use crate::capture::Frame;
+use crate::frame::{BitMask, Picture, PictureBuf, Size};
+use crate::mask::{Polygon, blank_polygons, polygon_mask};
+use crate::model::Background;
+use crate::pipeline::Detection;
+use crate::publish::picture::{GreyMask, JpegEncoder, draw_overlay, grey_png};
+
+/// The pictures of one shot that are kept, and the encoders that are kept between shots.
+const KEPT: usize = 6;
+const MIN_WIDTH: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    Frame,
+    Overlay { boxes: bool },
+    Background,
+    Mask,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct View {
+    pub layer: Layer,
+    /// A mask keeps its size whatever this is.
+    pub max_width: usize,
+}
+
+impl View {
+    /// What goes with an event.
+    pub const SNAPSHOT: Self = Self { layer: Layer::Overlay { boxes: true }, max_width: 960 };
+}
+
+type Slot = Arc<OnceCell<Bytes>>;
+
+pub struct Shot {
+    pub header: MaskHeader,
+    pub frame: Frame,
+    pub mask: BitMask,
+    share: f32,
+    pictures: Mutex<Vec<(View, Vec<Polygon>, Slot)>>,
+}
+
+impl Shot {
+    /// Copies the mask into `spare`, whose memory comes from an earlier shot.
+    pub fn new(camera: &str, sequence: u64, frame: Frame, detection: &Detection, mut spare: BitMask) -> Self {
+        spare.copy_from(&detection.masks.foreground);
+        let (size, stamp) = (spare.size(), frame.stamp);
+        let header = MaskHeader {
+            camera: camera.into(),
+            sequence,
+            frame: stamp.index,
+            time: stamp.time,
+            capture_time: frame.wall_time.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as f64 / 1e6,
+            state: detection.state,
+            damaged: stamp.damaged,
+            width: size.width,
+            height: size.height,
+            boxes: detection.blobs.clone(),
+        };
+        let share = detection.blobs.iter().map(|blob| blob.area).sum::<u32>() as f32 / size.area() as f32;
+        Self { header, frame, mask: spare, share, pictures: Mutex::default() }
+    }
+
+    /// The share of the picture that is foreground.
+    pub fn share(&self) -> f32 {
+        self.share
+    }
+
+    /// Where the encoded picture is kept.
+    pub(super) fn slot(&self, view: View, privacy: &[Polygon]) -> Slot {
+        let mut pictures = self.pictures.lock();
+        if let Some((.., slot)) = pictures.iter().find(|kept| kept.0 == view && kept.1 == privacy) {
+            return slot.clone();
+        }
+        pictures.truncate(KEPT - 1);
+        pictures.insert(0, (view, privacy.into(), Slot::default()));
+        pictures[0].2.clone()
+    }
+
+    /// Every live picture leaves through here, with `privacy` blanked. `background` takes the place of the frame.
+    pub fn encode(&self, view: View, background: Option<&Background>, privacy: &[Polygon]) -> anyhow::Result<Vec<u8>> {
+        let picture = background.map_or_else(|| self.frame.picture(), |background| background.picture.view());
+        if view.layer == Layer::Mask {
+            let mut mask = polygon_mask(privacy, self.mask.size());
+            mask.combine(&self.mask, |private, set| set & !private);
+            return Ok(grey_png(GreyMask::new(mask.size()).draw(&mask, None), mask.size())?);
+        }
+        let mut copy = PictureBuf::from(&picture);
+        if let Layer::Overlay { boxes } = view.layer {
+            draw_overlay(&mut copy, &self.mask, if boxes { &self.header.boxes } else { &[] });
+        }
+        blank_polygons(&mut copy, privacy);
+        jpeg(&copy.view(), view.max_width.max(MIN_WIDTH).min(picture.size().width))
+    }
+}
+
+/// Setting an encoder up costs more than a small picture, so cameras of one size share a few.
+fn jpeg(picture: &Picture, width: usize) -> anyhow::Result<Vec<u8>> {
+    static IDLE: Mutex<Vec<((Size, usize), JpegEncoder)>> = Mutex::new(Vec::new());
+    let sizes = (picture.size(), width);
+    let found = IDLE.lock().extract_if(.., |idle| idle.0 == sizes).next();
+    let mut encoder = found.map(|(_, encoder)| encoder).unwrap_or_default();
+    let bytes = encoder.encode(picture, Some(width))?;
+    let mut idle = IDLE.lock();
+    idle.truncate(KEPT - 1);
+    idle.insert(0, (sizes, encoder));
+    Ok(bytes)
+}

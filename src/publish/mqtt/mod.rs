@@ -1,0 +1,139 @@
+//! Events and camera states on an MQTT broker. docs/mqtt.md lists the topics.
+
+mod discovery;
+mod session;
+mod topics;
+
+use std::convert::Infallible;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rumqttc::{
+    AsyncClient, ConnectReturnCode, ConnectionError, Event, EventLoop, LastWill, MqttOptions, Outgoing, Packet,
+    Publish, QoS, TlsConfiguration, Transport,
+};
+use tokio::sync::mpsc;
+
+use self::session::Session;
+use self::topics::{OFFLINE, Topics};
+use super::live::{Hub, Notice};
+use super::{disk, random_hex};
+use crate::capture::Secret;
+
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+const MAX_PACKET_BYTES: usize = 8 << 20;
+const RETRY: Duration = Duration::from_secs(2);
+const RETRY_REFUSED: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct MqttSettings {
+    pub host: String,
+    pub port: u16,
+    pub username: Option<String>,
+    pub password: Option<Secret>,
+    pub tls: bool,
+    /// A certificate to trust besides those of the system, in PEM.
+    pub ca: Option<Vec<u8>>,
+    /// What tells this daemon from others on the broker. Without one, see [`default_node`].
+    pub node: Option<String>,
+    pub topic_prefix: String,
+    pub discovery: bool,
+    pub discovery_prefix: String,
+}
+
+/// The host's name and some random digits, since many boxes keep the name they came with. It is chosen once.
+pub fn default_node(state_dir: &Path) -> io::Result<String> {
+    let node = disk::read_or_create(&state_dir.join("node"), || {
+        let host = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or("box".into());
+        let host: String = host.chars().take_while(|&letter| is_node_letter(letter)).take(32).collect();
+        Ok(format!("{host}-{}", random_hex::<3>()?))
+    })?;
+    Some(node).filter(|node| is_node(node)).ok_or(io::Error::other("expected letters, digits, - and _"))
+}
+
+pub fn is_node(text: &str) -> bool {
+    (1..=64).contains(&text.len()) && text.chars().all(is_node_letter)
+}
+
+fn is_node_letter(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '-' || letter == '_'
+}
+
+/// Keeps the broker up to date until the hub closes, and connects again whenever it has to.
+pub async fn run(settings: MqttSettings, node: String, hub: Arc<Hub>) {
+    let topics = Topics::new(&settings, &node);
+    let broker = format!("MQTT broker {}:{}", settings.host, settings.port);
+    let mut reported = String::new();
+    loop {
+        let (client, mut connection) = AsyncClient::new(options(&settings, &topics), 64);
+        let mut notices = hub.listen();
+        let closing = async { while !matches!(notices.recv().await, Ok(Notice::Closing)) {} };
+        tokio::pin!(closing);
+        let connected = tokio::select! {
+            connected = connection.poll() => connected,
+            () = &mut closing => return,
+        };
+        let error = match connected {
+            Err(error) => error,
+            Ok(_) => {
+                tracing::info!("{broker}: connected, publishing under {}", topics.base);
+                reported.clear();
+                let (deliver, incoming) = mpsc::channel(4096);
+                let session = async {
+                    // If it fails, the connection has failed, and that has the better error.
+                    let _ = Session::new(&client, &topics, &hub, settings.discovery).run(incoming).await;
+                    std::future::pending::<Infallible>().await
+                };
+                tokio::select! {
+                    never = session => match never {},
+                    outcome = drive(&mut connection, deliver) => match outcome {
+                        Ok(()) => return,
+                        Err(error) => error,
+                    },
+                }
+            }
+        };
+        let (problem, wait) = match error {
+            ConnectionError::ConnectionRefused(
+                ConnectReturnCode::BadUserNamePassword | ConnectReturnCode::NotAuthorized,
+            ) => ("login refused".into(), RETRY_REFUSED),
+            error => (error.to_string(), RETRY),
+        };
+        if problem != reported {
+            tracing::warn!("{broker}: {problem}; detection goes on, and so do the attempts to connect");
+            reported = problem;
+        }
+        if tokio::time::timeout(wait, closing).await.is_ok() {
+            return;
+        }
+    }
+}
+
+fn options(settings: &MqttSettings, topics: &Topics) -> MqttOptions {
+    let mut options = MqttOptions::new(format!("bgsubd-{}", topics.node), &settings.host, settings.port);
+    options.set_keep_alive(KEEP_ALIVE).set_max_packet_size(MAX_PACKET_BYTES, MAX_PACKET_BYTES);
+    options.set_last_will(LastWill::new(topics.status(), OFFLINE, QoS::AtLeastOnce, true));
+    if let Some(username) = &settings.username {
+        options.set_credentials(username, settings.password.as_ref().map_or("", Secret::expose));
+    }
+    if settings.tls {
+        let with_ca = |ca| TlsConfiguration::SimpleNative { ca, client_auth: None };
+        options.set_transport(Transport::Tls(settings.ca.clone().map_or(TlsConfiguration::Native, with_ca)));
+    }
+    options
+}
+
+/// Moves packets both ways until the broker has hung up after the session's goodbye.
+async fn drive(connection: &mut EventLoop, deliver: mpsc::Sender<Publish>) -> Result<(), ConnectionError> {
+    let mut has_left = false;
+    loop {
+        match connection.poll().await {
+            // Waiting here could block the session, which may be waiting for this loop.
+            Ok(Event::Incoming(Packet::Publish(message))) => drop(deliver.try_send(message)),
+            Ok(event) => has_left |= event == Event::Outgoing(Outgoing::Disconnect),
+            Err(error) => return if has_left { Ok(()) } else { Err(error) },
+        }
+    }
+}
