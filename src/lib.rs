@@ -14,6 +14,8 @@ pub mod workers;
 
 pub mod raster;
 
+pub mod signal;
+
 pub mod mask;
 
 pub mod lighting;

@@ -2,9 +2,12 @@
 
 mod bench;
 mod check;
+mod demix;
+mod denoise;
 mod eval;
 mod run;
 mod segment;
+mod still;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -34,6 +37,10 @@ enum Command {
     Run(run::Args),
     /// Validate a configuration without starting anything
     Check(check::Args),
+    /// Separate two mixed pictures
+    Demix(demix::Args),
+    /// Remove noise from one picture with BLS-GSM
+    Denoise(denoise::Args),
 }
 
 impl Command {
@@ -44,6 +51,8 @@ impl Command {
             Self::Bench(args) => bench::run(args),
             Self::Run(args) => run::run(args),
             Self::Check(args) => check::run(args),
+            Self::Demix(args) => demix::run(args),
+            Self::Denoise(args) => denoise::run(args),
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Pictures, bit masks and time stamps.
 
 mod bits;
+mod file;
 mod picture;
 
 pub use bits::BitMask;
+pub use file::{ImageFileError, read_image};
 pub use picture::{Picture, PictureBuf, PictureError, Plane, Range};
 
 /// The longest side of a picture that is accepted, in pixels.

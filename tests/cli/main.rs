@@ -5,3 +5,4 @@ mod support;
 
 mod cameras;
 mod segment;
+mod stills;
