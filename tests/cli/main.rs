@@ -4,5 +4,6 @@
 mod support;
 
 mod cameras;
+mod deploy;
 mod segment;
 mod stills;
