@@ -3,7 +3,10 @@
 // No binary uses all of it.
 #![allow(dead_code)]
 
+pub mod daemon;
+pub mod masks;
 pub mod mjpeg;
+pub mod mosquitto;
 pub mod rtsp;
 
 use std::path::{Path, PathBuf};

@@ -1,0 +1,6 @@
+//! The daemon, against a real RTSP server and a real MQTT broker.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod restart;
