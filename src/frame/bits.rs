@@ -78,7 +78,11 @@ impl BitMask {
     #[inline]
     pub fn pack_row(&mut self, y: usize, pixels: &[u8], is_set: impl Fn(u8) -> bool) {
         for (word, pixels) in self.row_mut(y).iter_mut().zip(pixels.chunks(64)) {
-            *word = pixels.iter().rev().fold(0, |word, &pixel| word << 1 | u64::from(is_set(pixel)));
+            let mut flags = [0; 64];
+            flags.iter_mut().zip(pixels).for_each(|(flag, &pixel)| *flag = u8::from(is_set(pixel)));
+            // The product gathers the low bits of eight bytes in its top byte.
+            let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            *word = flags.as_chunks().0.iter().rev().fold(0, |word, eight| word << 8 | gather(eight));
         }
     }
 
@@ -111,6 +115,18 @@ impl BitMask {
         self.words.iter_mut().zip(&other.words).for_each(|(own, &other)| *own = operation(*own, other));
     }
 
+    pub fn add(&mut self, other: &Self) {
+        self.combine(other, |own, other| own | other);
+    }
+
+    pub fn remove(&mut self, other: &Self) {
+        self.combine(other, |own, other| own & !other);
+    }
+
+    pub fn intersect(&mut self, other: &Self) {
+        self.combine(other, |own, other| own & other);
+    }
+
     /// The number of set pixels.
     pub fn count(&self) -> usize {
         self.words.iter().filter(|&&word| word != 0).map(|word| word.count_ones() as usize).sum()
@@ -129,11 +145,21 @@ impl BitMask {
 
     /// The stretches of set pixels in row `y`, left to right.
     pub fn runs(&self, y: usize) -> impl Iterator<Item = Range<usize>> {
+        self.stretches(y, 0)
+    }
+
+    /// The stretches of clear pixels in row `y`, left to right.
+    pub fn gaps(&self, y: usize) -> impl Iterator<Item = Range<usize>> {
+        self.stretches(y, !0)
+    }
+
+    #[inline]
+    fn stretches(&self, y: usize, skip: u64) -> impl Iterator<Item = Range<usize>> {
         let (row, width) = (self.row(y), self.size.width);
         let mut from = 0;
         std::iter::from_fn(move || {
-            let start = next_bit(row, from, 0)?;
-            from = next_bit(row, start, !0).unwrap_or(width);
+            let start = next_bit(row, from, skip).filter(|&start| start < width)?;
+            from = next_bit(row, start, !skip).unwrap_or(width);
             Some(start..from)
         })
     }

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayView2, ShapeBuilder};
 
-use super::{MAX_SIDE, Size};
+use super::{BitMask, MAX_SIDE, Size};
 
 /// Why some planes do not make a picture.
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
@@ -153,6 +153,24 @@ impl PictureBuf {
     /// Y, U and V.
     pub fn planes_mut(&mut self) -> [&mut [u8]; 3] {
         self.planes.each_mut().map(Vec::as_mut_slice)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.planes.iter().map(Vec::len).sum()
+    }
+
+    /// Copies some rows of `picture`, which is of the same size, except where `kept` is set.
+    pub fn copy_outside(&mut self, picture: &Picture, kept: &BitMask, rows: impl Iterator<Item = usize>) {
+        let ([luma, u, v], width) = (&mut self.planes, self.size.width);
+        for y in rows {
+            let [from_luma, from_u, from_v] = picture.row(y);
+            for gap in kept.gaps(y) {
+                let half = gap.start / 2..gap.end.div_ceil(2);
+                luma[y * width..][gap.clone()].copy_from_slice(&from_luma[gap]);
+                u[y / 2 * from_u.len()..][half.clone()].copy_from_slice(&from_u[half.clone()]);
+                v[y / 2 * from_v.len()..][half.clone()].copy_from_slice(&from_v[half]);
+            }
+        }
     }
 
     /// Becomes a copy of `picture`, reusing the memory.

@@ -3,20 +3,23 @@
 use fearless_simd::Level;
 
 use super::tone::{Pair, Tone};
-use crate::frame::Size;
+use crate::frame::{Range, Size};
 use crate::raster::{BORDER, Colour, Raster, cells, max, min, quantile, vectorised};
 
 /// Added to both sides of a ratio of lumas, so that black stays calm.
 const PEDESTAL: f32 = 10.0;
 /// The gain field is refined from coarse to fine: the blur of each round, and the relative error that it still
 /// half trusts. Smooth changes get followed step by step, while the sharp edge of an object does not.
-const ROUNDS: [(&[isize], f32); 4] = [(&[1, 2, 4], 0.25), (&[1, 2], 0.15), (&[1, 2], 0.08), (&[1, 1], 0.05)];
+const ROUNDS: [(&[isize], f32); 5] =
+    [(&[1, 2, 4], 0.4), (&[1, 2], 0.25), (&[1, 2], 0.15), (&[1, 1], 0.1), (&[1, 1], 0.05)];
 
 /// A map from the reference's colours to the frame's.
 #[derive(Clone, Debug)]
 pub struct Light {
     tone: Option<Tone>,
     saturation: f32,
+    /// The luma above black at which the camera clips.
+    white: f32,
     /// For each thumbnail cell: the gain, and the U and V added for each level of luma.
     fields: Colour,
     scratch: [Raster; 5],
@@ -26,10 +29,17 @@ pub struct Light {
 
 impl Light {
     /// No change, on thumbnails of `size`.
-    pub fn new(size: Size) -> Self {
+    pub fn new(size: Size, range: Range) -> Self {
         let fields = [1.0, 0.0, 0.0].map(|value| Raster::filled(size, value));
         let scratch = std::array::from_fn(|_| Raster::new(size));
-        Self { tone: None, saturation: 1.0, fields, scratch, lines: Default::default() }
+        Self {
+            tone: None,
+            saturation: 1.0,
+            white: 255.0 - f32::from(range.black()),
+            fields,
+            scratch,
+            lines: Default::default(),
+        }
     }
 
     pub fn reset(&mut self) {
@@ -63,7 +73,9 @@ impl Light {
             [(max(after, 0.0) + PEDESTAL) / (max(before, 0.0) + PEDESTAL)]
         });
         ratio.extend_border();
-        let [left, right, up, down] = [(-1, 0), (1, 0), (0, -1), (0, 1)].map(|(dx, dy)| ratio.shifted(dx, dy));
+        let free_ratios = ratio.values().zip(free.values()).step_by(5).filter(|(_, free)| *free > 0.0);
+        gain.fill(quantile(&mut free_ratios.map(|(ratio, _)| ratio).collect::<Vec<_>>(), 0.5).unwrap_or(1.0));
+        let [left, right, up, down] = ratio.neighbours(1);
         cells!(level, [trust], [*ratio, left, right, up, down, free, frame[0]], |_,
                                                                                  [
             here,
@@ -139,14 +151,15 @@ impl Light {
         }
         let ([gain, cast_u, cast_v], saturation) =
             (self.lines.each_ref().map(|line| &line[zoom - zoom / 2..]), self.saturation);
+        let white = self.white;
         crate::raster::map(
             level,
             [luma, u, v],
             [gain, cast_u, cast_v],
             #[inline(always)]
-            |[luma, u, v], [gain, cast_u, cast_v]| {
+            move |[luma, u, v], [gain, cast_u, cast_v]| {
                 let lit = (max(luma, -PEDESTAL) + PEDESTAL) * gain;
-                [lit - PEDESTAL, u * saturation * gain + cast_u * lit, v * saturation * gain + cast_v * lit]
+                [min(lit - PEDESTAL, white), u * saturation * gain + cast_u * lit, v * saturation * gain + cast_v * lit]
             },
         );
     }

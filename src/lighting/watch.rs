@@ -5,13 +5,20 @@ use fearless_simd::Level;
 use super::tone::Pair;
 use super::{Cause, Light};
 use crate::frame::{BitMask, Picture, Size};
-use crate::raster::{Colour, Raster, Shrinker};
+use crate::raster::{Colour, Raster, Shrinker, max};
 
 const THUMBNAIL_CELLS: usize = 2400;
 /// A tone curve is fitted once this share of the free cells has changed.
 const GLOBAL_SHARE: f32 = 0.3;
-/// The model is moved once light explains a change in this share of the cells.
-const MOVE_SHARE: f32 = 0.02;
+/// The light is fitted once this share of the cells has changed, and the model is moved once it explains this share.
+const FIT_SHARE: f32 = 0.02;
+const MOVE_SHARE: f32 = 0.03;
+/// A cell is explained when less than this share of its change is left. A local light must explain this share of
+/// the cells that it changes.
+const UNEXPLAINED_REST: f32 = 0.4;
+const EXPLAINED_SHARE: f32 = 0.7;
+/// The correlation of edges that a change of the whole picture must keep, to be light.
+const LEAST_AGREEMENT: f32 = 0.6;
 /// A light that keeps changing is settled on after this long anyway.
 const LONGEST_SHIFT_SECONDS: f32 = 1.0;
 /// The model is rebuilt when this share of the picture stays unexplained.
@@ -30,8 +37,8 @@ pub enum Verdict {
     Steady,
     /// Compare with the background under the new light, but keep the old one: this may be a flash.
     Shifted,
-    /// Move the background into the new light. When `roughly`, trust the frame more wherever no object was.
-    Settled { roughly: bool },
+    /// Move the background into the new light. `switched` tells a switch from a drift.
+    Settled { switched: bool },
     /// The background is of no more use.
     Rebuild,
 }
@@ -49,6 +56,8 @@ pub struct Lighting {
     light: Light,
     pairs: Vec<Pair>,
     shifted_for: f32,
+    /// Whether the shift came with a jump from one frame to the next.
+    sudden: bool,
     /// How long the view has been unexplained and still, and whether it got so at once.
     lost_for: f32,
     lost_at_once: bool,
@@ -67,8 +76,7 @@ struct Comparison {
     /// Changed by a lot.
     switched: f32,
     unexplained: f32,
-    /// Unexplained, of the cells away from objects.
-    unexplained_free: f32,
+
     infrared: bool,
 }
 
@@ -86,9 +94,10 @@ impl Lighting {
             lit: reference.clone(),
             reference,
             free: Raster::filled(size, 1.0),
-            light: Light::new(size),
+            light: Light::new(size, first.range()),
             pairs: Vec::new(),
             shifted_for: 0.0,
+            sudden: false,
             lost_for: 0.0,
             lost_at_once: false,
             crowded_for: 0.0,
@@ -127,7 +136,7 @@ impl Lighting {
 
     /// Whether enough differs from the reference to be worth a fit.
     pub fn looks_changed(&self) -> bool {
-        self.shifted_for > 0.0 || self.share_differing(&self.reference, 1.0, true) > MOVE_SHARE
+        self.shifted_for > 0.0 || self.share_differing(&self.reference, 1.0, true) > FIT_SHARE
     }
 
     /// Fits the light and decides. With `fit` false, the light is taken to be unchanged.
@@ -163,23 +172,28 @@ impl Lighting {
             (self.lost_for, self.crowded_for, self.shifted_for) = (0.0, 0.0, 0.0);
             return Verdict::Rebuild;
         }
-        let settled = self.shifted_for > LONGEST_SHIFT_SECONDS || (self.shifted_for > 0.0 && held_still());
+        let settled = self.shifted_for > LONGEST_SHIFT_SECONDS
+            || (self.shifted_for > 0.0 && self.share_differing(&self.previous, 1.0, false) < 0.3);
         self.lost_for = 0.0;
         self.crowded_for = if crowded { (self.crowded_for + seconds).min(3600.0) } else { 0.0 };
         if seen.relit < MOVE_SHARE && !seen.infrared {
             self.shifted_for = 0.0;
             return Verdict::Steady;
         }
+        if self.shifted_for == 0.0 {
+            self.sudden = false;
+        }
+        self.sudden |= seen.infrared || self.share_differing(&self.previous, 1.5, false) > 0.3;
         if !settled {
             self.shifted_for += seconds;
             return Verdict::Shifted;
         }
         self.shifted_for = 0.0;
-        let switched = seen.infrared || seen.switched > 0.4;
+        let switched = seen.infrared || (self.sudden && seen.switched > 0.3);
         if switched {
             self.announce(if seen.infrared { Cause::Infrared } else { Cause::Light });
         }
-        Verdict::Settled { roughly: seen.infrared || (switched && seen.unexplained_free > 0.02) }
+        Verdict::Settled { switched }
     }
 
     fn announce(&mut self, cause: Cause) {
@@ -209,38 +223,85 @@ impl Lighting {
         let infrared =
             was.min(is) < 0.6 && was.max(is) > 1.5 && mean(&self.reference[0]).min(mean(&self.frame[0])) > 12.0;
         let global = infrared || self.share_differing(&self.reference, 1.0, true) > GLOBAL_SHARE;
+        self.light.fit_fields(level, [&self.reference, &self.frame], &self.free, &mut self.lit);
         if global {
+            // A curve mistakes a lamp on a bright wall for a change of tone, so it has to beat the fields alone.
+            let (without, error) = (self.light.clone(), self.error());
             self.pairs.clear();
             let free = pairs(&self.reference, &self.frame).zip(self.free.values()).filter(|(_, free)| *free > 0.0);
             self.pairs.extend(free.map(|(pair, _)| pair));
+            self.light.reset();
             self.light.fit_tone(&self.pairs, infrared);
+            self.light.fit_fields(level, [&self.reference, &self.frame], &self.free, &mut self.lit);
+            if self.error() > error {
+                self.light = without;
+                self.light.apply(level, &self.reference, 1, &mut self.lit);
+            }
         }
-        self.light.fit_fields(level, [&self.reference, &self.frame], &self.free, &mut self.lit);
         // A curve can always flatten the reference into something near a large object. Light keeps the edges.
-        if global && self.share_differing(&self.lit, 1.0, true) > 0.1 && self.edge_agreement() < 0.6 {
+        let missed = self.share_differing(&self.lit, 1.0, true);
+        if global && missed > 0.1 && (missed > 0.6 || self.edge_agreement() < LEAST_AGREEMENT) {
             self.light.reset();
             let unexplained = self.share_differing(&self.reference, 1.0, false);
             return Comparison { unexplained, infrared: infrared && unexplained > 0.5, ..Comparison::default() };
         }
+        // Fields also bend towards objects and their shadows, but then explain little of what they change.
+        let (mut moved, mut explained) = (0.0, 0.0);
+        for ((change, rest), free) in
+            pairs(&self.reference, &self.lit).zip(pairs(&self.lit, &self.frame)).zip(self.free.values())
+        {
+            let change = difference(&change);
+            if change > 1.0 {
+                moved += free;
+                explained += free * f32::from(difference(&rest) < UNEXPLAINED_REST * change);
+            }
+        }
+        let relit = if explained > (if global { 0.5 } else { EXPLAINED_SHARE }) * moved {
+            explained / self.free.size().area() as f32
+        } else {
+            0.0
+        };
         Comparison {
-            relit: share(pairs(&self.reference, &self.lit).map(|pair| differs(&pair, 1.0))),
-            switched: share(pairs(&self.reference, &self.lit).map(|pair| differs(&pair, 2.5))),
+            relit,
+            switched: share(pairs(&self.reference, &self.lit).map(|pair| difference(&pair) > 2.5)),
             unexplained: if infrared { 0.0 } else { self.share_differing(&self.lit, 1.0, false) },
-            unexplained_free: self.share_differing(&self.lit, 1.0, true),
+
             infrared,
         }
+    }
+
+    /// How far the frame is from the lit reference, away from objects.
+    fn error(&self) -> f32 {
+        pairs(&self.lit, &self.frame)
+            .zip(self.free.values())
+            .map(|(pair, free)| free * difference(&pair).min(2.0))
+            .sum()
+    }
+
+    /// Whether the frame is in the light of `earlier`, a thumbnail from [`Self::reference`].
+    pub fn resembles(&self, earlier: &Colour) -> bool {
+        self.share_differing(earlier, 1.0, true) < 0.15
+    }
+
+    pub fn reference(&self) -> &Colour {
+        &self.reference
     }
 
     /// The share of the frame's cells, or of its free ones, that differ from `other`.
     fn share_differing(&self, other: &Colour, times: f32, only_free: bool) -> f32 {
         let cells = pairs(other, &self.frame).zip(self.free.values());
-        share(cells.filter(|(_, free)| !only_free || *free > 0.0).map(|(pair, _)| differs(&pair, times)))
+        share(cells.filter(|(_, free)| !only_free || *free > 0.0).map(|(pair, _)| difference(&pair) > times))
     }
 
     /// The correlation of the frame's edges with the reference's, away from objects.
     fn edge_agreement(&self) -> f32 {
         let (mut both, mut before, mut after) = (0.0, 1.0, 1.0);
-        for [a, b] in self.edges(true) {
+        let explained = |x, y| {
+            let [reference, frame] =
+                [&self.lit, &self.frame].map(|colour| colour.each_ref().map(|raster| raster.get(x, y)));
+            self.free.get(x, y) > 0.0 && difference(&Pair { reference, frame }) < 1.5
+        };
+        for [a, b] in self.edges(explained) {
             // The root keeps a few strong edges from deciding alone.
             let [a, b] = [a, b].map(|edge| edge.abs().sqrt().copysign(edge));
             (both, before, after) = (both + a * b, before + a * a, after + b * b);
@@ -250,17 +311,18 @@ impl Lighting {
 
     /// Whether a part of the reference still shows as it was, as it does around a lorry.
     fn old_view_shows(&self) -> bool {
-        let strong = self.edges(false).filter(|[before, _]| before.abs() > 4.0);
+        let strong = self.edges(|_, _| true).filter(|[before, _]| before.abs() > 4.0);
         share(strong.map(|[before, after]| (after - before).abs() < 0.15 * before.abs())) > 1.0 - REBUILD_SHARE - 0.08
     }
 
     /// The luma steps between neighbouring cells, in the reference and in the frame.
-    fn edges(&self, only_free: bool) -> impl Iterator<Item = [f32; 2]> {
+    fn edges(&self, counts: impl Fn(usize, usize) -> bool + Copy) -> impl Iterator<Item = [f32; 2]> {
         let Size { width, height } = self.free.size();
         let places = (1..height).flat_map(move |y| (1..width).map(move |x| (x, y)));
-        places.filter(move |&(x, y)| !only_free || self.free.get(x, y) > 0.0).flat_map(|(x, y)| {
-            [(x - 1, y), (x, y - 1)]
-                .map(|(nx, ny)| [&self.reference[0], &self.frame[0]].map(|luma| luma.get(x, y) - luma.get(nx, ny)))
+        places.filter(move |&(x, y)| counts(x, y)).flat_map(move |(x, y)| {
+            let neighbours = [(x - 1, y), (x, y - 1)].into_iter().filter(move |&(x, y)| counts(x, y));
+            neighbours
+                .map(move |(nx, ny)| [&self.reference[0], &self.frame[0]].map(|luma| luma.get(x, y) - luma.get(nx, ny)))
         })
     }
 }
@@ -273,10 +335,10 @@ fn pairs<'a>(reference: &'a Colour, frame: &'a Colour) -> impl Iterator<Item = P
     })
 }
 
-/// Whether two cells differ by more than `times` what the eye just notices.
-fn differs(Pair { reference, frame }: &Pair, times: f32) -> bool {
+/// How much two cells differ, where 1 is what the eye just notices.
+fn difference(Pair { reference, frame }: &Pair) -> f32 {
     let colour = (frame[1] - reference[1]).abs() + (frame[2] - reference[2]).abs();
-    (frame[0] - reference[0]).abs().max(1.5 * colour) > times * (3.0 + 0.03 * (frame[0] + reference[0]).max(0.0))
+    max((frame[0] - reference[0]).abs(), 1.5 * colour) / (3.0 + 0.03 * max(frame[0] + reference[0], 0.0))
 }
 
 fn share(flags: impl Iterator<Item = bool>) -> f32 {

@@ -1,6 +1,6 @@
 //! What every model knows about the empty scene, in a form that any other can start from.
 
-use crate::frame::{PictureBuf, Range, Size};
+use crate::frame::{PictureBuf, Plane, Range, Size};
 
 /// The empty scene. It carries a model across a change of light, a change of model and a restart.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,6 +13,13 @@ pub struct Background {
 impl Background {
     /// The spread of a pixel about which nothing is known.
     pub const USUAL_SPREAD: u8 = 12;
+
+    pub const SPREAD_PER_LEVEL: f32 = 4.0;
+
+    pub fn spread_plane(&self) -> Plane<'_> {
+        let size = self.picture.size();
+        Plane::new(&self.spread, size, size.width).expect("there is a spread for each pixel")
+    }
 
     pub fn new(size: Size, range: Range) -> Self {
         Self::from(PictureBuf::new(size, range))

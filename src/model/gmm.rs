@@ -59,7 +59,10 @@ impl Model for Gmm {
 
     fn adopt(&mut self, background: &Background) {
         self.mixture.adopt(&background.picture.view(), Some(&background.spread));
-        self.age = self.age.max(MEMORY_SECONDS / 2.0);
+        // A change of light while learning does not end the learning.
+        if self.age == 0.0 {
+            self.age = MEMORY_SECONDS / 2.0;
+        }
     }
 
     fn state_bytes(&self) -> usize {

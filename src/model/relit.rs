@@ -3,9 +3,10 @@
 use fearless_simd::Level;
 
 use super::{Background, Model, ModelError, Segmentation, Step};
-use crate::frame::{BitMask, Picture};
+use crate::frame::{BitMask, Picture, PictureBuf};
 use crate::lighting::{Lighting, Verdict};
 use crate::mask::Cleaner;
+use crate::raster::Colour;
 
 /// Builds the model anew.
 type Builder = Box<dyn Fn(&Picture) -> Result<Box<dyn Model>, ModelError> + Send>;
@@ -17,6 +18,10 @@ pub struct Relit {
     lighting: Lighting,
     /// The background from before a change that has not settled, so that a flash leaves no trace.
     anchor: Option<Background>,
+    /// The objects from before that change: a mask made in half-explained light holds more than objects.
+    objects: BitMask,
+    /// The background in the light before the last switch, and its thumbnail.
+    remembered: Option<(PictureBuf, Colour)>,
     /// Stream seconds since the reference was last taken from the model.
     reference_age: f32,
 }
@@ -26,7 +31,15 @@ const REFERENCE_SECONDS: f32 = 4.0;
 
 impl Relit {
     pub fn new(first: &Picture, build: Builder) -> Result<Self, ModelError> {
-        Ok(Self { model: build(first)?, build, lighting: Lighting::new(first), anchor: None, reference_age: 0.0 })
+        Ok(Self {
+            model: build(first)?,
+            build,
+            lighting: Lighting::new(first),
+            anchor: None,
+            objects: BitMask::new(first.size()),
+            remembered: None,
+            reference_age: 0.0,
+        })
     }
 
     fn current_background(&self, picture: &Picture) -> Background {
@@ -42,13 +55,17 @@ impl Relit {
 
     fn follow_light(&mut self, picture: &Picture, step: &Step, out: &mut Segmentation) -> Result<(), ModelError> {
         let level = step.workers.level();
-        self.lighting.look(level, picture, &out.foreground);
+        if self.anchor.is_none() {
+            self.objects.copy_from(&out.foreground);
+        }
+        self.lighting.look(level, picture, &self.objects);
         self.reference_age = (self.reference_age + step.seconds).min(REFERENCE_SECONDS);
         let changed = self.lighting.looks_changed();
         if changed && self.anchor.is_none() && self.reference_age == REFERENCE_SECONDS {
             self.refer_to(level, &self.current_background(picture));
         }
-        match self.lighting.decide(level, step.seconds, changed) {
+        let verdict = self.lighting.decide(level, step.seconds, changed);
+        match verdict {
             Verdict::Steady => self.anchor.take().iter().for_each(|anchor| self.model.adopt(anchor)),
             Verdict::Shifted => {
                 let anchor = self.anchor.take().unwrap_or_else(|| self.current_background(picture));
@@ -57,11 +74,18 @@ impl Relit {
                 self.model.adopt(&lit);
                 self.anchor = Some(anchor);
             }
-            Verdict::Settled { roughly } => {
+            Verdict::Settled { switched } => {
                 let mut lit = self.anchor.take().unwrap_or_else(|| self.current_background(picture));
-                self.relight(level, &mut lit);
-                if roughly {
-                    copy_around(&out.foreground, picture, &mut lit);
+                let leaving = switched.then(|| (lit.picture.clone(), self.lighting.reference().clone()));
+                match self.remembered.take_if(|(_, thumbnail)| switched && self.lighting.resembles(thumbnail)) {
+                    Some((remembered, _)) => lit.picture = remembered,
+                    None => self.relight(level, &mut lit),
+                }
+                if switched {
+                    // Only the frame knows the new light exactly. The estimate is for what objects hide.
+                    self.keep_objects(&out.foreground);
+                    lit.picture.copy_outside(picture, &self.objects, 0..picture.size().height);
+                    self.remembered = leaving;
                 }
                 self.model.adopt(&lit);
                 self.refer_to(level, &lit);
@@ -74,6 +98,16 @@ impl Relit {
         }
         out.scene_change = self.lighting.scene_change();
         Ok(())
+    }
+
+    /// Widens the objects from before the change to where they may be by now.
+    fn keep_objects(&mut self, latest: &BitMask) {
+        let (mut cleaner, mut near) = (Cleaner::new(latest.size()), self.objects.clone());
+        let margin = latest.size().height.div_ceil(60);
+        cleaner.dilate(&mut near, 2 * margin);
+        near.combine(latest, |near, latest| near & latest);
+        self.objects.combine(&near, |before, moved| before | moved);
+        cleaner.dilate(&mut self.objects, margin);
     }
 
     fn relight(&mut self, level: Level, background: &mut Background) {
@@ -99,23 +133,6 @@ impl Relit {
     }
 }
 
-/// Copies `picture` into `background`, except on and near `objects`.
-fn copy_around(objects: &BitMask, picture: &Picture, background: &mut Background) {
-    let (size, mut free) = (objects.size(), objects.clone());
-    Cleaner::new(size).dilate(&mut free, size.height.div_ceil(60));
-    free.invert();
-    let [luma, u, v] = background.picture.planes_mut();
-    for y in 0..size.height {
-        let [from_luma, from_u, from_v] = picture.row(y);
-        for run in free.runs(y) {
-            let half = run.start / 2..run.end.div_ceil(2);
-            luma[y * size.width..][run.clone()].copy_from_slice(&from_luma[run]);
-            u[y / 2 * from_u.len()..][half.clone()].copy_from_slice(&from_u[half.clone()]);
-            v[y / 2 * from_v.len()..][half.clone()].copy_from_slice(&from_v[half]);
-        }
-    }
-}
-
 impl Model for Relit {
     fn segment(&mut self, picture: &Picture, step: &mut Step, out: &mut Segmentation) -> Result<(), ModelError> {
         self.follow_light(picture, step, out)?;
@@ -134,6 +151,7 @@ impl Model for Relit {
     }
 
     fn state_bytes(&self) -> usize {
-        self.model.state_bytes()
+        let remembered = self.remembered.as_ref().map_or(0, |(picture, _)| picture.bytes());
+        self.model.state_bytes() + remembered + size_of_val(self.objects.words())
     }
 }

@@ -7,8 +7,8 @@ mod shrink;
 
 use fearless_simd::Level;
 
-pub use self::shrink::{Colour, Shrinker};
-use crate::frame::{BitMask, Size};
+pub use self::shrink::{Colour, Shrinker, zeros};
+use crate::frame::{BitMask, Plane, Size};
 
 /// Cells around a raster that can be read through [`Raster::shifted`].
 pub const BORDER: usize = 4;
@@ -25,8 +25,14 @@ pub(crate) use vectorised;
 /// Sets each output cell from the cells at the same place:
 /// `cells!(level, [outputs], [inputs], |[old outputs], [input cells]| [new outputs])`.
 macro_rules! cells {
-    ($level:expr, [$($output:expr),+], [$($input:expr),*], $rule:expr) => {
-        $crate::raster::map($level, [$($output.all_mut()),+], [$(AsRef::<[f32]>::as_ref(&$input)),*], #[inline(always)] $rule)
+    ($level:expr, [$($output:expr),+], [$($input:expr),*], |$old:pat_param, $given:pat_param| $new:expr) => {
+        $crate::raster::map(
+            $level,
+            [$($output.all_mut()),+],
+            [$(AsRef::<[f32]>::as_ref(&$input)),*],
+            #[inline(always)]
+            move |$old, $given| $new,
+        )
     };
 }
 pub(crate) use cells;
@@ -154,11 +160,83 @@ impl Raster {
         mask.clear_padding();
     }
 
+    /// Reads a plane of the same size, less `zero`.
+    pub fn load(&mut self, level: Level, plane: Plane, zero: f32) {
+        vectorised!(level, {
+            for (y, bytes) in plane.rows().enumerate() {
+                for (value, &byte) in self.row_mut(y).iter_mut().zip(bytes) {
+                    *value = f32::from(byte) - zero;
+                }
+            }
+        });
+    }
+
+    /// Writes the cells, times `scale` and plus `zero`, as rows of bytes without padding.
+    pub fn store(&self, level: Level, bytes: &mut [u8], scale: f32, zero: f32) {
+        vectorised!(level, {
+            for (y, bytes) in bytes.chunks_exact_mut(self.size.width).enumerate() {
+                for (byte, value) in bytes.iter_mut().zip(self.row(y)) {
+                    *byte = to_byte(value * scale + zero);
+                }
+            }
+        });
+    }
+
+    /// Becomes the mean of each 2x2 square of `large`, whose border is extended.
+    pub fn halve(&mut self, level: Level, large: &Self) {
+        vectorised!(level, {
+            for y in 0..self.size.height {
+                let upper = large.bordered_row(2 * y as isize)[BORDER..].as_chunks::<2>().0;
+                let lower = large.bordered_row(2 * y as isize + 1)[BORDER..].as_chunks::<2>().0;
+                for ((out, upper), lower) in self.row_mut(y).iter_mut().zip(upper).zip(lower) {
+                    *out = ((upper[0] + lower[0]) + (upper[1] + lower[1])) * 0.25;
+                }
+            }
+        });
+    }
+
+    /// Becomes `small` with each cell repeated 2x2.
+    pub fn double(&mut self, level: Level, small: &Self) {
+        vectorised!(level, {
+            for y in 0..self.size.height {
+                let (start, length) = (self.origin() + y * self.stride, 2 * small.size.width);
+                for (pair, &value) in
+                    self.data[start..][..length].as_chunks_mut::<2>().0.iter_mut().zip(small.row(y / 2))
+                {
+                    *pair = [value; 2];
+                }
+            }
+        });
+    }
+
+    /// The four neighbours of every cell, `apart` cells away: left, right, up and down.
+    #[inline(always)]
+    pub fn neighbours(&self, apart: isize) -> [&[f32]; 4] {
+        [self.shifted(-apart, 0), self.shifted(apart, 0), self.shifted(0, -apart), self.shifted(0, apart)]
+    }
+
+    /// A few hundred cells spread over the raster, for statistics.
+    pub fn samples(&self) -> impl Iterator<Item = f32> + Clone {
+        let apart = (self.size.area() / 400).isqrt().max(1);
+        (apart / 2..self.size.height)
+            .step_by(apart)
+            .flat_map(move |y| self.row(y).iter().skip(y % apart).step_by(apart))
+            .copied()
+    }
+
     /// Writes `value` to the cells that `mask` has set.
     pub fn paint(&mut self, mask: &BitMask, value: f32) {
         for y in 0..self.size.height {
             let row = self.row_mut(y);
             mask.runs(y).for_each(|run| row[run].fill(value));
+        }
+    }
+
+    /// As [`Self::paint`], from a mask of twice the size.
+    pub fn paint_halved(&mut self, mask: &BitMask, value: f32) {
+        for y in 0..self.size.height {
+            let row = self.row_mut(y);
+            mask.runs(2 * y).for_each(|run| row[run.start / 2..run.end.div_ceil(2)].fill(value));
         }
     }
 
@@ -179,7 +257,8 @@ fn smooth(level: Level, out: &mut Raster, [before, here, after]: [&[f32]; 3]) {
     cells!(level, [out], [before, here, after], |_, [a, b, c]| [(a + c) * 0.25 + b * 0.5]);
 }
 
-/// The loop behind [`cells`].
+/// The loop behind [`cells`]. `rule` must capture by value: a reference might point into an output, as far as the
+/// compiler knows, and then the loop is not vectorised.
 #[inline(always)]
 pub fn map<const OUT: usize, const IN: usize>(
     level: Level,
@@ -189,8 +268,7 @@ pub fn map<const OUT: usize, const IN: usize>(
 ) {
     vectorised!(level, {
         let length = outputs[0].len();
-        let mut outputs = outputs;
-        let mut inputs = inputs;
+        let (mut outputs, mut inputs, rule) = (outputs, inputs, rule);
         for slice in &mut outputs {
             *slice = &mut std::mem::take(slice)[..length];
         }
@@ -213,6 +291,12 @@ pub fn map<const OUT: usize, const IN: usize>(
     });
 }
 
+/// Rounds and clamps, in a way that vectorises: the sum leaves the integer in the low bits.
+#[inline(always)]
+pub fn to_byte(value: f32) -> u8 {
+    (min(max(value, 0.0), 255.0) + 8_388_608.0).to_bits() as u8
+}
+
 /// The larger of two numbers, without the handling of NaN that makes [`f32::max`] three instructions.
 #[inline(always)]
 pub fn max(a: f32, b: f32) -> f32 {
@@ -223,6 +307,12 @@ pub fn max(a: f32, b: f32) -> f32 {
 #[inline(always)]
 pub fn min(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }
+}
+
+/// 0 at `from`, 1 at `to`, and level beyond both.
+#[inline(always)]
+pub fn ramp(value: f32, from: f32, to: f32) -> f32 {
+    min(max((value - from) * (1.0 / (to - from)), 0.0), 1.0)
 }
 
 /// The value that `share` of `values` lie below, or `None` when there are none. Reorders them.

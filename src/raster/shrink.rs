@@ -3,7 +3,7 @@
 use fearless_simd::Level;
 
 use super::{Raster, vectorised};
-use crate::frame::{Picture, Plane, Size};
+use crate::frame::{Picture, Plane, Range, Size};
 
 /// Luma above black, then U and V about zero, all at one size.
 pub type Colour = [Raster; 3];
@@ -53,6 +53,13 @@ impl Shrinker {
         }
     }
 
+    /// As [`Self::shrink`], but with chroma at half the size of luma, as in the picture.
+    pub fn shrink_planes(&mut self, level: Level, picture: &Picture, out: &mut [Raster; 3]) {
+        for ((plane, zero), out) in picture.planes().into_iter().zip(zeros(picture.range())).zip(out) {
+            self.shrink_plane(level, plane, self.cell, zero, out);
+        }
+    }
+
     /// Writes the mean of each `cell` x `cell` square of `plane`, less `zero`.
     pub fn shrink_plane(&mut self, level: Level, plane: Plane, cell: usize, zero: f32, out: &mut Raster) {
         let (size, rows) = (plane.size(), self.rows.min(cell));
@@ -82,6 +89,11 @@ impl Shrinker {
             }
         });
     }
+}
+
+/// The bytes that stand for zero in Y, U and V.
+pub fn zeros(range: Range) -> [f32; 3] {
+    [range.black().into(), 128.0, 128.0]
 }
 
 #[inline(always)]
