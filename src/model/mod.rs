@@ -2,6 +2,7 @@
 
 mod background;
 mod fit;
+mod fused;
 mod gmm;
 mod lanes;
 mod laps;
@@ -77,6 +78,7 @@ pub fn build(settings: &ModelSettings, first: &Picture) -> Result<Box<dyn Model>
         return Ok(Box::new(relit::Relit::new(first, Box::new(move |first| build(&settings, first)))?));
     }
     match settings.kind {
+        ModelKind::Fused => fused::build(first, settings.follow_light),
         ModelKind::Gmm => {
             Ok(Box::new(gmm::Gmm::new(first, settings.components.clamp(1, ModelSettings::MAX_COMPONENTS))))
         }

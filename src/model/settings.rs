@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "kebab-case")]
 pub enum ModelKind {
     /// A mixture with light, shake, shadow and ghost handling: the most accurate
+    #[default]
     Fused,
     /// The Stauffer-Grimson mixture of Gaussians: the fastest in colour
-    #[default]
     Gmm,
     /// Minimum, maximum and largest difference, in grey
     W4,

@@ -1,0 +1,118 @@
+//! What has happened at each place lately, at half size, and how fast it may therefore learn.
+//!
+//! The maps follow W4's support maps (Haritaoglu, Harwood and Davis, PAMI 2000), but count seconds.
+
+use fearless_simd::Level;
+
+use super::views::Views;
+use crate::frame::{BitMask, Size};
+use crate::raster::{Raster, cells, max, min, ramp};
+
+/// A frame is compared with the mean of about this long before it.
+const RECENT_SECONDS: f32 = 0.3;
+/// A cell has moved when it changed by this many times its usual difference, plus a least one at full contrast.
+const MOVE_TIMES: f32 = 3.0;
+const MOVE_LEAST: f32 = 5.0;
+/// A move is an arrival when it makes up this share of the difference from the background.
+const ARRIVAL_SHARE: f32 = 0.3;
+/// A colour is familiar when the background has it nearby to within this many grey levels, at full contrast.
+const FAMILIAR: f32 = 12.0;
+/// What is usual is learned at this share of the rate where a familiar colour moves under the mask.
+const FAMILIAR_SHARE: f32 = 1.0;
+/// Counts of seconds stop here.
+const LONGEST: f32 = 1000.0;
+
+pub struct History {
+    recent: Raster,
+    /// Seconds since the cell last moved. Outside the mask, at most 1.
+    pub still: Raster,
+    /// 1 where the difference from the background came at once, as an object does and a cloud's shadow does not.
+    pub arrived: Raster,
+    /// Seconds for which the cell has looked like its background.
+    pub support: Raster,
+    /// 1 under and around the objects of the last frame.
+    cover: Raster,
+}
+
+impl History {
+    pub fn new(size: Size) -> Self {
+        let [recent, still, arrived, support, cover] = [size.chroma(); 5].map(Raster::new);
+        Self { recent, still, arrived, support, cover }
+    }
+
+    /// Takes the frame for the recent past.
+    pub fn start(&mut self, views: &Views) {
+        self.recent.copy_from(&views.coarse_frame);
+    }
+
+    /// Takes in a frame. `usual` is the usual difference of the half-size luma.
+    pub fn observe(&mut self, level: Level, views: &Views, usual: &Raster, seconds: f32) {
+        let (follow, least) = (seconds / (seconds + RECENT_SECONDS), MOVE_LEAST * views.contrast);
+        cells!(
+            level,
+            [self.recent, self.still, self.arrived, self.support],
+            [views.coarse_frame, views.coarse_background, usual, self.cover],
+            |[recent, still, arrived, support], [now, before, usual, cover]| {
+                let (change, difference) = ((now - recent).abs(), (now - before).abs());
+                let (moved, alike) = (change > MOVE_TIMES * usual + least, difference < MOVE_TIMES * usual + least);
+                [
+                    recent + follow * (now - recent + 1e-6),
+                    if moved { 0.0 } else { min(still + seconds, max(LONGEST * cover, 1.0)) },
+                    if moved & (change > ARRIVAL_SHARE * difference) { 1.0 } else { arrived * cover },
+                    min(support + if alike { seconds } else { 0.0 }, LONGEST),
+                ]
+            }
+        );
+    }
+
+    /// Marks what must not be learned.
+    pub fn cover(&mut self, held: &BitMask) {
+        self.cover.fill(0.0);
+        self.cover.paint_halved(held, 1.0);
+    }
+
+    /// Writes `rate` outside the cover, and `held` times that under it.
+    pub fn background_rate(&self, level: Level, rate: f32, held: f32, out: &mut Raster) {
+        cells!(level, [out], [self.cover], |_, [cover]| [rate * (1.0 + cover * (held - 1.0))]);
+    }
+
+    /// The same for what is usual. A bough in a gust is under the cover too, but brings no new colour with it.
+    pub fn usual_rate(&self, level: Level, views: &Views, rate: f32, [still, stirring]: [f32; 2], out: &mut Raster) {
+        nearest_colour(level, views, out);
+        let familiar = FAMILIAR * views.contrast;
+        cells!(level, [out], [self.cover, self.still], |[nearest], [cover, still_for]| {
+            let moving = max(stirring, FAMILIAR_SHARE * ramp(nearest, 2.0 * familiar, familiar));
+            let held = max(still, moving * ramp(still_for, 0.2, 0.1));
+            [rate * (1.0 + cover * (held - 1.0))]
+        });
+    }
+
+    pub fn rasters(&self) -> [&Raster; 5] {
+        [&self.recent, &self.still, &self.arrived, &self.support, &self.cover]
+    }
+}
+
+/// How far each cell's colour is from the nearest that the background has around it.
+fn nearest_colour(level: Level, views: &Views, nearest: &mut Raster) {
+    let ([_, u, v], [_, old_u, old_v]) = (&views.frame, &views.background);
+    nearest.fill(f32::MAX);
+    for (dx, dy) in [(2, 0), (0, 2), (4, 3), (3, -4)] {
+        let [[y1, u1, v1], [y2, u2, v2]] =
+            [1, -1].map(|sign| [&views.coarse_background, old_u, old_v].map(|old| old.shifted(sign * dx, sign * dy)));
+        cells!(level, [nearest], [views.coarse_frame, u, v, y1, u1, v1, y2, u2, v2], |[nearest],
+                                                                                      [
+            y,
+            u,
+            v,
+            y1,
+            u1,
+            v1,
+            y2,
+            u2,
+            v2,
+        ]| {
+            let distance = |old: [f32; 3]| 0.5 * (old[0] - y).abs() + (old[1] - u).abs() + (old[2] - v).abs();
+            [min(nearest, min(distance([y1, u1, v1]), distance([y2, u2, v2])))]
+        });
+    }
+}
