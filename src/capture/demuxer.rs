@@ -238,6 +238,8 @@ fn locate(source: &Source, options: &Options) -> Result<(CString, Dictionary<'st
                 return Err(CaptureError::unusable("the username and password are too long for FFmpeg's RTSP client"));
             }
             settings.set("protocol_whitelist", "crypto,http,https,rtp,tcp,tls,udp");
+            // FFmpeg would follow `http_proxy` in the environment, and hand the camera's login to that proxy.
+            settings.set("http_proxy", "");
             settings.set("rtsp_transport", if options.transport == Transport::Udp { "udp" } else { "tcp" });
             if options.transport == Transport::Tcp {
                 // Without a queue, FFmpeg overlooks the packets that a camera drops when its link is slow.

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroU8;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -14,6 +14,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::UsageError;
 use crate::capture::{Capture, CaptureError, Frame, Options, Source, Stop, StreamInfo};
+use crate::config::{CameraConfig, Config};
 use crate::events::EventKind;
 use crate::frame::Size;
 use crate::model::ModelKind;
@@ -33,6 +34,12 @@ pub struct Args {
     input: OsString,
     #[command(flatten)]
     outputs: Destinations,
+    /// Take the name, model, sensitivity and areas of a camera in this file
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Which camera of the file [default: the only one, or the one whose source is INPUT]
+    #[arg(long, value_name = "NAME", requires = "config")]
+    camera: Option<String>,
     /// The background model
     #[arg(long, value_name = "NAME")]
     model: Option<ModelKind>,
@@ -73,11 +80,34 @@ impl Args {
         Ok(source)
     }
 
-    fn settings(&self, source: &Source) -> Settings {
-        let mut settings = Settings::default();
-        if let (Source::Path(_), Some(name)) = (source, Path::new(&self.input).file_stem()) {
-            settings.camera = name.to_string_lossy().into();
+    fn camera(&self) -> Result<Option<CameraConfig>, UsageError> {
+        let Some(path) = &self.config else { return Ok(None) };
+        let mut cameras = Config::load(path).map_err(UsageError::new)?.cameras;
+        let input = Path::new(&self.input).canonicalize().ok();
+        let plays_input = |camera: &CameraConfig| match &camera.source {
+            Source::Path(file) => input.is_some() && file.canonicalize().ok() == input,
+            _ => false,
+        };
+        let names: Vec<_> = cameras.iter().map(|camera| camera.name().to_owned()).collect();
+        match &self.camera {
+            Some(name) => cameras.retain(|camera| camera.name() == name),
+            None if cameras.len() > 1 => cameras.retain(plays_input),
+            None => return Ok(cameras.pop()),
         }
+        match cameras.len() {
+            1 => Ok(cameras.pop()),
+            _ => Err(UsageError(format!("{}: expected --camera to name one of {names:?}", path.display()))),
+        }
+    }
+
+    fn settings(&self, source: &Source, camera: Option<CameraConfig>) -> Settings {
+        let mut settings = match (camera, source, Path::new(&self.input).file_stem()) {
+            (Some(camera), ..) => camera.settings,
+            (None, Source::Path(_), Some(name)) => {
+                Settings { camera: name.to_string_lossy().into(), ..Settings::default() }
+            }
+            _ => Settings::default(),
+        };
         settings.model.kind = self.model.unwrap_or(settings.model.kind);
         settings.sensitivity = self.sensitivity.map_or(settings.sensitivity, |sensitivity| sensitivity as f32);
         settings
@@ -91,14 +121,16 @@ impl Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let source = args.source()?;
-    let settings = args.settings(&source);
-    args.outputs.check(&source, None).map_err(UsageError::new)?;
+    let camera = args.camera()?;
+    let options =
+        Options { fps: args.fps.or(camera.as_ref().and_then(|camera| camera.options.fps)), ..Options::default() };
+    let settings = args.settings(&source, camera);
+    args.outputs.check(&source, args.config.as_deref()).map_err(UsageError::new)?;
     let cannot_read = || format!("cannot read {source}");
 
     let mut summary = Summary::new(settings.model.kind);
     let stop = Stop::default();
-    let mut capture =
-        Capture::open(&source, &Options { fps: args.fps, ..Options::default() }, &stop).with_context(cannot_read)?;
+    let mut capture = Capture::open(&source, &options, &stop).with_context(cannot_read)?;
     // An input that is no use must not cost the user an earlier output.
     let mut frame = capture.read().and_then(|first| first.ok_or(CaptureError::Empty)).with_context(cannot_read)?;
     let mut pipeline = Pipeline::new(settings.clone(), Workers::new(args.threads())?);

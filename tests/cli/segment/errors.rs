@@ -7,7 +7,7 @@ use std::process::Stdio;
 use super::*;
 
 #[track_caller]
-fn assert_fails(command: &mut Command, status: i32, words: &str) {
+pub fn assert_fails(command: &mut Command, status: i32, words: &str) {
     let output = command.output().unwrap();
     let log = stderr(&output);
     assert_eq!(output.status.code(), Some(status), "{command:?}: {log}");

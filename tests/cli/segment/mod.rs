@@ -1,5 +1,6 @@
 //! `bgsubd segment`, from the outside.
 
+mod config;
 mod errors;
 mod inputs;
 mod outputs;
