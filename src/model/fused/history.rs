@@ -40,9 +40,9 @@ impl History {
         Self { recent, still, arrived, support, cover }
     }
 
-    /// Takes the frame for the recent past.
+    /// Takes the background for the recent past, so that whatever stands before an adopted one has just arrived.
     pub fn start(&mut self, views: &Views) {
-        self.recent.copy_from(&views.coarse_frame);
+        self.recent.copy_from(&views.coarse_background);
     }
 
     /// Takes in a frame. `usual` is the usual difference of the half-size luma.
