@@ -110,7 +110,8 @@ fn links_to_webcam(path: &Path) -> bool {
 
 /// `user:password@host/path` would otherwise be quoted as the name of a missing file.
 fn lacks_scheme(text: &str) -> bool {
-    text.rsplit_once('@').is_some_and(|(login, _)| login.contains(':')) && !text.starts_with(['/', '.'])
+    let is_path = ["/", "./", "../"].iter().any(|start| text.starts_with(start));
+    text.rsplit_once('@').is_some_and(|(login, _)| login.contains(':') && (!is_path || login.contains("//")))
 }
 
 impl fmt::Display for Source {
