@@ -91,6 +91,12 @@ impl Decoder {
         Ok(Some((video, is_damaged)))
     }
 
+    /// Takes the frames up to the next whole keyframe for damaged.
+    pub fn distrust(&mut self) {
+        self.distrust = MAX_DISTRUSTED_FRAMES;
+        self.has_whole_keyframe = false;
+    }
+
     pub fn last_packet_was_broken(&self) -> bool {
         self.last_packet_was_broken
     }
@@ -102,8 +108,7 @@ impl Decoder {
             )));
         }
         if is_broken || heard.has(Complaint::BrokenPicture) {
-            self.distrust = MAX_DISTRUSTED_FRAMES;
-            self.has_whole_keyframe = false;
+            self.distrust();
             self.last_packet_was_broken = true;
         }
         Ok(())

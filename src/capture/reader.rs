@@ -7,6 +7,7 @@ use ffmpeg_next::codec::Id;
 use ffmpeg_next::frame::Video;
 use ffmpeg_next::{Packet, Rational, packet};
 
+use super::backlog::Backlog;
 use super::convert::{Converter, Orientation};
 use super::decoder::{self, Decoder};
 use super::demuxer::Demuxer;
@@ -87,7 +88,7 @@ impl Capture {
                 self.timeline.splice();
                 continue;
             };
-            let stamp = Stamp { index: self.next_index, time: self.time_of(&video), damaged };
+            let stamp = Stamp { index: self.next_index + self.pass.skipped, time: self.time_of(&video), damaged };
             self.next_index += 1;
             if is_looping && self.stop.wait(self.pace.delay(stamp.time)) {
                 return Err(CaptureError::Stopped);
@@ -100,6 +101,11 @@ impl Capture {
 
     pub fn info(&self) -> StreamInfo {
         self.pass.info
+    }
+
+    /// The frames of a network camera that were left out because they were read more slowly than they came.
+    pub fn skipped(&self) -> u64 {
+        self.pass.skipped
     }
 
     /// Whether the last frame was decoded on a GPU.
@@ -155,6 +161,9 @@ struct Pass {
     is_piped: bool,
     has_frames: bool,
     has_ended: bool,
+    /// For a network camera, with the time of the last read.
+    backlog: Option<(Backlog, Instant)>,
+    skipped: u64,
 }
 
 impl Pass {
@@ -174,7 +183,8 @@ impl Pass {
             }
         };
         let (is_live, is_piped) = (source.is_live(), *source == Source::Stdin);
-        Ok(Self { decoder, packets, info, is_live, is_piped, has_frames: false, has_ended: false })
+        let backlog = matches!(source, Source::Network(_)).then(|| (Backlog::default(), Instant::now()));
+        Ok(Self { decoder, packets, info, is_live, is_piped, has_frames: false, has_ended: false, backlog, skipped: 0 })
     }
 
     fn demuxer(&self) -> Option<&Demuxer> {
@@ -209,8 +219,22 @@ impl Pass {
                 }
                 None => barren_packets += 1,
             }
+            let asked = Instant::now();
             match demuxer.read()? {
-                Some((packet, is_suspect)) => self.decoder.send(&packet, is_suspect)?,
+                Some((packet, is_suspect)) => {
+                    let stamp = packet.pts().zip(demuxer.tick()).map(|(ticks, tick)| ticks as f64 * tick);
+                    let is_wanted = self.backlog.as_mut().is_none_or(|(backlog, last_read)| {
+                        let worked = (asked - std::mem::replace(last_read, Instant::now())).as_secs_f64();
+                        let waited = (*last_read - asked).as_secs_f64();
+                        stamp.is_none_or(|stamp| backlog.admits(stamp, packet.is_key(), worked, waited))
+                    });
+                    if is_wanted {
+                        self.decoder.send(&packet, is_suspect)?;
+                    } else {
+                        self.decoder.distrust();
+                        self.skipped += 1;
+                    }
+                }
                 None => {
                     self.decoder.finish();
                     self.has_ended = true;

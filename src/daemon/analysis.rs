@@ -57,6 +57,8 @@ pub struct Analysis {
     /// The link's connection that the last frame came on, and what is added to its stamps to make one stream.
     connection: Option<(u64, Stamp)>,
     last_arrival: Instant,
+    /// The stream time of the last frame that was not damaged.
+    last_whole: f64,
     /// How many of the link's dropped frames have been counted.
     dropped: u64,
     spare_mask: BitMask,
@@ -76,6 +78,7 @@ impl Analysis {
             order,
             connection: None,
             last_arrival: Instant::now(),
+            last_whole: 0.0,
             dropped: 0,
             spare_mask: BitMask::default(),
             learning_frozen: false,
@@ -89,6 +92,7 @@ impl Analysis {
         if let Some(saved) = self.wiring.state_file.load() {
             self.pipeline.restore(saved.background);
             self.freeze(saved.learning_frozen);
+            self.is_worth_saving = true;
         }
         while catch_unwind(AssertUnwindSafe(|| while self.step() {})).is_err() {
             self.pipeline = Pipeline::new(self.order.camera.settings.clone(), self.order.workers.clone());
@@ -139,7 +143,10 @@ impl Analysis {
         if (&camera.source, &camera.options) != (&old.source, &old.options) {
             self.relink();
             // The new source may or may not show the same scene.
-            self.pipeline.background().into_iter().for_each(|background| self.pipeline.restore(background));
+            match self.state_to_save() {
+                Some(state) => self.pipeline.restore(state.background),
+                None => self.pipeline.relearn(),
+            }
         }
     }
 
@@ -191,19 +198,28 @@ impl Analysis {
             Err(error) => return self.break_off(CameraState::Offline, Some(error.to_string())),
         };
 
-        let mut counters = reporter.feed.counters.lock();
-        let (sequence, dropped) = (counters.frames, self.link.arrivals.dropped());
+        // A camera whose frames are all damaged is as blind as one that sends none.
+        self.last_whole = if frame.stamp.damaged { self.last_whole } else { frame.stamp.time };
+        let is_blind = frame.stamp.time - self.last_whole > self.order.camera.options.read_timeout.as_secs_f64();
+        let state = if is_blind { CameraState::Stalled } else { detection.state };
+        let problem = is_blind.then(|| "the video arrives damaged: check the camera's connection".into());
+
+        let sequence = reporter.feed.counters.lock().frames;
+        let mut shot = Shot::new(&reporter.feed.name, sequence, frame, detection, std::mem::take(&mut self.spare_mask));
+        shot.header.state = state;
+        let shot = Arc::new(shot);
+        let before = reporter.feed.publish(shot.clone());
+        self.spare_mask = before.and_then(Arc::into_inner).map(|shot| shot.mask).unwrap_or_default();
+        reporter.report(detection.events.clone(), state, problem, Some(&shot));
+
+        // A frame counts once all that it brought can be seen.
+        let (mut counters, dropped) = (reporter.feed.counters.lock(), self.link.dropped());
         counters.frames += 1;
         counters.dropped += dropped - std::mem::replace(&mut self.dropped, dropped);
-        counters.damaged += u64::from(frame.stamp.damaged);
+        counters.damaged += u64::from(shot.header.damaged);
         counters.analysis_seconds += (self.last_arrival - started).as_secs_f64();
         drop(counters);
 
-        let spare = std::mem::take(&mut self.spare_mask);
-        let shot = Arc::new(Shot::new(&reporter.feed.name, sequence, frame, detection, spare));
-        let before = reporter.feed.publish(shot.clone());
-        self.spare_mask = before.and_then(Arc::into_inner).map(|shot| shot.mask).unwrap_or_default();
-        reporter.report(detection.events.clone(), detection.state, None, Some(&shot));
         if let Some(tap) = tap {
             tap.send(shot, detection, info, &self.order.camera);
         }

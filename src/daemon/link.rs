@@ -2,6 +2,8 @@
 
 use std::convert::Infallible;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -26,6 +28,7 @@ pub enum Arrival {
 /// Dropping it stops the thread.
 pub struct Link {
     pub arrivals: Consumer<Arrival>,
+    skipped: Arc<AtomicU64>,
     stop: Stop,
     thread: Option<JoinHandle<()>>,
 }
@@ -34,9 +37,15 @@ impl Link {
     pub fn start(source: &Source, options: &Options) -> std::io::Result<Self> {
         let ((producer, arrivals), stop) = (ring(RING_FRAMES, Overflow::DropOldest), Stop::default());
         let options = Options { looping: true, ..options.clone() };
-        let reader = Reader { source: source.clone(), options, stop: stop.clone(), producer };
+        let skipped = Arc::<AtomicU64>::default();
+        let reader = Reader { source: source.clone(), options, stop: stop.clone(), producer, skipped: skipped.clone() };
         let thread = std::thread::Builder::new().name("capture".into()).spawn(move || reader.run())?;
-        Ok(Self { arrivals, stop, thread: Some(thread) })
+        Ok(Self { arrivals, skipped, stop, thread: Some(thread) })
+    }
+
+    /// The frames lost so far for lack of time, before decoding or after it.
+    pub fn dropped(&self) -> u64 {
+        self.skipped.load(Ordering::Relaxed) + self.arrivals.dropped()
     }
 
     pub fn stop(&self) {
@@ -61,6 +70,7 @@ struct Reader {
     options: Options,
     stop: Stop,
     producer: Producer<Arrival>,
+    skipped: Arc<AtomicU64>,
 }
 
 impl Reader {
@@ -87,9 +97,11 @@ impl Reader {
 
     fn read(&self, connection: u64, frames: &mut u64) -> Result<Infallible, CaptureError> {
         let mut capture = Capture::open(&self.source, &self.options, &self.stop)?;
+        let skipped_before = self.skipped.load(Ordering::Relaxed);
         loop {
             let frame = capture.read()?.ok_or(CaptureError::Disconnected)?;
             *frames += 1;
+            self.skipped.store(skipped_before + capture.skipped(), Ordering::Relaxed);
             let arrival = Arrival::Frame { frame, info: capture.info(), connection };
             self.producer.push(arrival).map_err(|_| CaptureError::Stopped)?;
         }

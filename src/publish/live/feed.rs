@@ -62,7 +62,7 @@ pub struct Health {
 pub struct Counters {
     /// Frames analysed.
     pub frames: u64,
-    /// Frames that were decoded but not analysed, for lack of time.
+    /// Frames that were not analysed, for lack of time.
     pub dropped: u64,
     pub damaged: u64,
     pub reconnects: u64,
