@@ -52,8 +52,9 @@ pub(super) fn mqtt(root: &Table) -> Result<Option<MqttSettings>> {
         return Err(table.error("username", "is missing, and MQTT takes no password without one"));
     }
     let ca = file(&table, "ca_file")?;
-    if ca.as_ref().is_some_and(|pem| !pem.contains("-----BEGIN CERTIFICATE-----")) {
-        return Err(table.error("ca_file", "holds no certificate, expected one in PEM"));
+    let is_sound = |pem: &str| pem.contains("BEGIN CERTIFICATE") && mqtt::tls_client(Some(pem.as_bytes())).is_ok();
+    if ca.as_deref().is_some_and(|pem| !is_sound(pem)) {
+        return Err(table.error("ca_file", "holds no valid certificate, expected one or more in PEM"));
     }
     let port = table.whole("port", 1..=65_535)?;
     // A password must not go out in the clear because `tls` was forgotten.

@@ -56,7 +56,7 @@ impl Supervisor {
             let folder = &self.config.state_dir;
             let node = settings.node.clone().map_or_else(|| mqtt::default_node(folder), Ok);
             let node = node.with_context(|| format!("cannot use {}", folder.join("node").display()))?;
-            task.spawn(mqtt::run(settings, node, self.api.hub.clone()));
+            task.spawn(mqtt::client(settings, &node, self.api.hub.clone()).context("cannot set up TLS for MQTT")?);
         }
         Ok(task)
     }
@@ -83,7 +83,11 @@ impl Supervisor {
 
     fn try_reload(&mut self) -> anyhow::Result<()> {
         let file = self.file.reread()?;
-        let config = parse(&file, self.model)?;
+        let mut config = parse(&file, self.model)?;
+        // A token that lives in the state folder moves when that does, at the next start.
+        if let Ok(name) = config.token_file.strip_prefix(&config.state_dir) {
+            config.token_file = self.config.state_dir.join(name);
+        }
         let token = load_token(&config)?;
         let fixed = [
             ("state_dir", config.state_dir == self.config.state_dir),

@@ -1,6 +1,7 @@
-//! Events and camera states on an MQTT broker. docs/mqtt.md lists the topics.
+//! Events and camera states on an MQTT broker. docs/home-assistant.md lists the topics.
 
 mod discovery;
+mod outbox;
 mod session;
 mod topics;
 
@@ -10,15 +11,17 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rumqttc::tokio_native_tls::native_tls::{self, Certificate, TlsConnector};
 use rumqttc::{
     AsyncClient, ConnectReturnCode, ConnectionError, Event, EventLoop, LastWill, MqttOptions, Outgoing, Packet,
-    Publish, QoS, TlsConfiguration, Transport,
+    Publish, QoS, SubscribeReasonCode, TlsConfiguration, Transport,
 };
 use tokio::sync::mpsc;
 
+use self::outbox::Outbox;
 use self::session::Session;
 use self::topics::{OFFLINE, Topics};
-use super::live::{Hub, Notice};
+use super::live::Hub;
 use super::{disk, random_hex};
 use crate::capture::Secret;
 
@@ -34,7 +37,7 @@ pub struct MqttSettings {
     pub username: Option<String>,
     pub password: Option<Secret>,
     pub tls: bool,
-    /// A certificate to trust besides those of the system, in PEM.
+    /// Certificates to trust besides those of the system, in PEM.
     pub ca: Option<Vec<u8>>,
     /// What tells this daemon from others on the broker. Without one, see [`default_node`].
     pub node: Option<String>,
@@ -61,19 +64,36 @@ fn is_node_letter(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || letter == '-' || letter == '_'
 }
 
-/// Keeps the broker up to date until the hub closes, and connects again whenever it has to.
-pub async fn run(settings: MqttSettings, node: String, hub: Arc<Hub>) {
-    let topics = Topics::new(&settings, &node);
-    let broker = format!("MQTT broker {}:{}", settings.host, settings.port);
-    let mut reported = String::new();
+/// A TLS client that trusts the system's certificates and all those in `ca`.
+pub fn tls_client(ca: Option<&[u8]>) -> native_tls::Result<TlsConnector> {
+    let mut builder = TlsConnector::builder();
+    for certificate in ca.map(Certificate::stack_from_pem).transpose()?.into_iter().flatten() {
+        builder.add_root_certificate(certificate);
+    }
+    builder.build()
+}
+
+/// The task that keeps the broker up to date until the hub closes, and connects again whenever it has to.
+pub fn client(
+    settings: MqttSettings,
+    node: &str,
+    hub: Arc<Hub>,
+) -> native_tls::Result<impl Future<Output = ()> + use<>> {
+    let topics = Topics::new(&settings, node);
+    let outbox = Outbox::new(hub.listen(), topics.events());
+    Ok(run(options(&settings, &topics)?, topics, settings.discovery, hub, outbox))
+}
+
+async fn run(options: MqttOptions, topics: Topics, discovery: bool, hub: Arc<Hub>, mut outbox: Outbox) {
+    let (host, port) = options.broker_address();
+    let (broker, mut reported) = (format!("MQTT broker {host}:{port}"), String::new());
     loop {
-        let (client, mut connection) = AsyncClient::new(options(&settings, &topics), 64);
-        let mut notices = hub.listen();
-        let closing = async { while !matches!(notices.recv().await, Ok(Notice::Closing)) {} };
-        tokio::pin!(closing);
+        let (client, mut connection) = AsyncClient::new(options.clone(), 64);
+        // The state that follows a snapshot must not wait for the broker to acknowledge the picture.
+        connection.network_options.set_tcp_nodelay(true);
         let connected = tokio::select! {
             connected = connection.poll() => connected,
-            () = &mut closing => return,
+            () = outbox.hold_until_closing() => return,
         };
         let error = match connected {
             Err(error) => error,
@@ -83,18 +103,19 @@ pub async fn run(settings: MqttSettings, node: String, hub: Arc<Hub>) {
                 let (deliver, incoming) = mpsc::channel(4096);
                 let session = async {
                     // If it fails, the connection has failed, and that has the better error.
-                    let _ = Session::new(&client, &topics, &hub, settings.discovery).run(incoming).await;
+                    let _ = Session::new(&client, &topics, &hub, discovery).run(&mut outbox, incoming).await;
                     std::future::pending::<Infallible>().await
                 };
                 tokio::select! {
                     never = session => match never {},
-                    outcome = drive(&mut connection, deliver) => match outcome {
+                    outcome = drive(&mut connection, deliver, &broker) => match outcome {
                         Ok(()) => return,
                         Err(error) => error,
                     },
                 }
             }
         };
+        outbox.take_back(connection.pending);
         let (problem, wait) = match error {
             ConnectionError::ConnectionRefused(
                 ConnectReturnCode::BadUserNamePassword | ConnectReturnCode::NotAuthorized,
@@ -105,13 +126,13 @@ pub async fn run(settings: MqttSettings, node: String, hub: Arc<Hub>) {
             tracing::warn!("{broker}: {problem}; detection goes on, and so do the attempts to connect");
             reported = problem;
         }
-        if tokio::time::timeout(wait, closing).await.is_ok() {
+        if tokio::time::timeout(wait, outbox.hold_until_closing()).await.is_ok() {
             return;
         }
     }
 }
 
-fn options(settings: &MqttSettings, topics: &Topics) -> MqttOptions {
+fn options(settings: &MqttSettings, topics: &Topics) -> native_tls::Result<MqttOptions> {
     let mut options = MqttOptions::new(format!("bgsubd-{}", topics.node), &settings.host, settings.port);
     options.set_keep_alive(KEEP_ALIVE).set_max_packet_size(MAX_PACKET_BYTES, MAX_PACKET_BYTES);
     options.set_last_will(LastWill::new(topics.status(), OFFLINE, QoS::AtLeastOnce, true));
@@ -119,19 +140,29 @@ fn options(settings: &MqttSettings, topics: &Topics) -> MqttOptions {
         options.set_credentials(username, settings.password.as_ref().map_or("", Secret::expose));
     }
     if settings.tls {
-        let with_ca = |ca| TlsConfiguration::SimpleNative { ca, client_auth: None };
-        options.set_transport(Transport::Tls(settings.ca.clone().map_or(TlsConfiguration::Native, with_ca)));
+        options.set_transport(Transport::Tls(TlsConfiguration::NativeConnector(tls_client(settings.ca.as_deref())?)));
     }
-    options
+    Ok(options)
 }
 
 /// Moves packets both ways until the broker has hung up after the session's goodbye.
-async fn drive(connection: &mut EventLoop, deliver: mpsc::Sender<Publish>) -> Result<(), ConnectionError> {
+async fn drive(
+    connection: &mut EventLoop,
+    deliver: mpsc::Sender<Publish>,
+    broker: &str,
+) -> Result<(), ConnectionError> {
     let mut has_left = false;
     loop {
         match connection.poll().await {
             // Waiting here could block the session, which may be waiting for this loop.
             Ok(Event::Incoming(Packet::Publish(message))) => drop(deliver.try_send(message)),
+            Ok(Event::Incoming(Packet::SubAck(answer)))
+                if answer.return_codes.contains(&SubscribeReasonCode::Failure) =>
+            {
+                tracing::warn!(
+                    "{broker}: a subscription was refused, so commands may not arrive; check its access list"
+                );
+            }
             Ok(event) => has_left |= event == Event::Outgoing(Outgoing::Disconnect),
             Err(error) => return if has_left { Ok(()) } else { Err(error) },
         }

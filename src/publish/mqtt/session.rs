@@ -1,12 +1,14 @@
 //! One connection to the broker: everything is sent at its start, and after that only what changes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use rumqttc::{AsyncClient, ClientError, Publish, QoS};
 use tokio::sync::mpsc;
 
 use super::discovery;
+use super::outbox::Outbox;
 use super::topics::{OFFLINE, ONLINE, Retained, Topics};
 use crate::events::{Event, EventKind};
 use crate::mask::Polygon;
@@ -26,15 +28,16 @@ pub(super) struct Session<'a> {
     retained: BTreeMap<String, String>,
     /// For each snapshot topic, the privacy areas that its picture respects.
     snapshots: BTreeMap<String, Vec<Polygon>>,
+    /// The camera and frame of the last start of motion. Several zones often start together.
+    pictured: Option<(String, u64)>,
 }
 
 impl<'a> Session<'a> {
     pub fn new(client: &'a AsyncClient, topics: &'a Topics, hub: &'a Hub, discovery: bool) -> Self {
-        Self { client, topics, hub, discovery, retained: BTreeMap::new(), snapshots: BTreeMap::new() }
+        Self { client, topics, hub, discovery, retained: BTreeMap::new(), snapshots: BTreeMap::new(), pictured: None }
     }
 
-    pub async fn run(mut self, mut incoming: mpsc::Receiver<Publish>) -> Sent {
-        let mut notices = self.hub.listen();
+    pub async fn run(mut self, outbox: &mut Outbox, mut incoming: mpsc::Receiver<Publish>) -> Sent {
         let leftovers = [format!("{}/cameras/#", self.topics.base), discovery::own_filter(self.topics)];
         let birth = self.discovery.then(|| discovery::birth_topic(self.topics));
         self.refresh().await?;
@@ -42,13 +45,14 @@ impl<'a> Session<'a> {
             self.client.subscribe(filter, QoS::AtMostOnce).await?;
         }
         self.send(self.topics.status(), ONLINE).await?;
+        outbox.send(self.client, None).await?;
         let sweep = tokio::time::sleep(SWEEP);
         tokio::pin!(sweep);
         let mut leftovers = Some(leftovers);
         loop {
             tokio::select! {
-                notice = notices.recv() => match notice {
-                    Ok(Notice::Event(event)) => self.event(&event).await?,
+                notice = outbox.notices.recv() => match notice {
+                    Ok(Notice::Event(event)) => self.event(event, outbox).await?,
                     Ok(Notice::Learning(camera)) => self.update_camera(&camera).await?,
                     Ok(Notice::Reconfigured) | Err(_) => self.refresh().await?,
                     Ok(Notice::Closing) => break,
@@ -110,12 +114,13 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    async fn event(&mut self, event: &Event) -> Sent {
-        let json = serde_json::to_vec(event).expect("an event is plain data");
-        self.client.publish(self.topics.events(), QoS::AtLeastOnce, false, json).await?;
+    async fn event(&mut self, event: Arc<Event>, outbox: &mut Outbox) -> Sent {
+        outbox.send(self.client, Some(event.clone())).await?;
         // The picture goes before the state, so that an automation which the state triggers finds it there.
-        if let (EventKind::MotionStart { .. }, None, Some(feed)) =
-            (&event.kind, &event.zone, self.hub.feed(&event.camera))
+        let moment = Some((event.camera.clone(), event.frame));
+        if matches!(event.kind, EventKind::MotionStart { .. })
+            && std::mem::replace(&mut self.pictured, moment.clone()) != moment
+            && let Some(feed) = self.hub.feed(&event.camera)
         {
             self.snapshot(&feed).await?;
         }
