@@ -57,6 +57,7 @@ impl SavedState {
         let size = Size::new(width as usize, height as usize);
         if crc32fast::hash(content).to_le_bytes() != *checksum
             || ![size.width, size.height].iter().all(|side| (1..=MAX_SIDE).contains(side))
+            || flags & !(FULL_RANGE | LEARNING_FROZEN) != 0
             || pixels.len() != 2 * (size.area() + size.chroma().area())
         {
             return Err(StateError::Damaged);

@@ -24,7 +24,10 @@ pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
         .and_then(|()| file.write_all(bytes))
         .and_then(|()| file.sync_all())
         .and_then(|()| fs::rename(&draft, path));
-    written.inspect_err(|_| drop(fs::remove_file(&draft)))
+    written.inspect_err(|_| drop(fs::remove_file(&draft)))?;
+    // The new name lasts once the folder is written too. The file is in place even if that fails.
+    let _ = File::open(path.with_file_name(".")).and_then(|folder| folder.sync_all());
+    Ok(())
 }
 
 /// Moves a file that cannot be used out of the way, and says so.

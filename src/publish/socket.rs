@@ -13,7 +13,8 @@ use tokio::net::{UnixListener, UnixStream};
 
 use super::live::{EncodedMask, Hub, Subscription};
 
-const MAX_LINE_BYTES: u64 = 256;
+/// Room for the longest name, in any script.
+const MAX_LINE_BYTES: u64 = 512;
 
 /// The listening socket, whose file goes when it is dropped.
 pub struct MaskSocket {

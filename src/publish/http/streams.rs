@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use futures_util::{StreamExt, stream};
+use futures_util::{SinkExt, StreamExt, stream};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::time::sleep;
 
@@ -18,9 +18,7 @@ use crate::publish::live::{Notice, Subscription};
 
 /// Clients have nothing to say beyond control frames.
 const MAX_INCOMING_BYTES: usize = 1024;
-/// The pace for a client that has never answered a ping.
-const UNANSWERED_PACE: Duration = Duration::from_secs(1);
-/// A client that has stopped answering is pinged this often, so that TCP finds out if it is gone.
+/// A client with which nothing is exchanged is pinged this often, so that TCP finds out if it is gone.
 const PROBE_PACE: Duration = Duration::from_secs(30);
 
 pub(super) async fn events(State(api): Shared) -> ApiResult<Response> {
@@ -54,22 +52,23 @@ pub(super) async fn masks(State(api): Shared, Camera(feed): Camera, upgrade: Web
 /// A ping follows each mask, and the pong shows that the client has read it. Without that, hundreds of masks would
 /// wait in the kernel's buffers, and a slow client would read old ones.
 async fn send_masks(mut socket: WebSocket, mut masks: Subscription) -> Result<(), axum::Error> {
-    let (mut has_read, mut ever_answered) = (true, false);
+    let (mut sent, mut has_read) = (0_u64, true);
+    let receipt = |sent: u64| Bytes::from(sent.to_string());
     loop {
         tokio::select! {
             message = masks.next(), if has_read => {
                 let Some(message) = message else { return socket.send(Message::Close(None)).await };
-                socket.send(Message::Binary(message.into())).await?;
-                socket.send(Message::Ping(Bytes::from_static(b"read"))).await?;
-                has_read = false;
+                (sent, has_read) = (sent + 1, false);
+                socket.feed(Message::Binary(message.into())).await?;
+                socket.send(Message::Ping(receipt(sent))).await?;
             }
             incoming = socket.recv() => match incoming.transpose()? {
-                Some(Message::Pong(answer)) if !answer.is_empty() => (has_read, ever_answered) = (true, true),
+                Some(Message::Pong(answer)) => has_read |= answer == receipt(sent),
                 Some(_) => {}
                 None => return Ok(()),
             },
-            () = sleep(UNANSWERED_PACE), if !has_read && !ever_answered => has_read = true,
-            () = sleep(PROBE_PACE) => socket.send(Message::Ping(Bytes::new())).await?,
+            // A client may answer only the last of several pings, so this one asks for the same receipt.
+            () = sleep(PROBE_PACE) => socket.send(Message::Ping(receipt(sent))).await?,
         }
     }
 }

@@ -77,7 +77,9 @@ impl EncodedMask {
     }
 
     fn assemble(header: &impl Serialize, edges: &[usize]) -> Self {
-        let header = serde_json::to_vec(header).expect("a header is plain data");
+        let mut header = serde_json::to_vec(header).expect("a header is plain data");
+        // Aligned runs can be read in place, as JavaScript's typed arrays and C need.
+        header.resize(header.len().next_multiple_of(4), b' ');
         let numbers = [VERSION, 0, header.len() as u32, 4 * (edges.len() as u32 - 1)];
         let mut bytes = [MAGIC, numbers.map(u32::to_le_bytes).as_flattened(), &header].concat();
         bytes.extend(edges.windows(2).flat_map(|pair| ((pair[1] - pair[0]) as u32).to_le_bytes()));
