@@ -16,7 +16,11 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let config = Config::load(&args.config).map_err(|error| UsageError(error.to_string()))?;
     let mut out = std::io::stdout().lock();
-    writeln!(out, "The configuration is valid.")?;
+    writeln!(
+        out,
+        "The configuration is valid{}.",
+        if config.cameras.is_empty() { ", but has no cameras" } else { "" }
+    )?;
     for camera in &config.cameras {
         let settings = &camera.settings;
         writeln!(

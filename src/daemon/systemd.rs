@@ -1,5 +1,9 @@
 //! What systemd is told. Outside a service, all of this does nothing.
 
+use std::ffi::OsStr;
+use std::io;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::time::Duration;
 
 use sd_notify::NotifyState;
@@ -58,7 +62,15 @@ impl Systemd {
 }
 
 fn tell(states: &[NotifyState]) {
-    if let Err(error) = sd_notify::notify(states) {
+    if let Some(Err(error)) = std::env::var_os("NOTIFY_SOCKET").map(|socket| send(&socket, states)) {
         tracing::debug!("cannot notify systemd: {error}");
     }
+}
+
+/// `sd_notify::notify` would take the name of an abstract socket for a path.
+fn send(socket: &OsStr, states: &[NotifyState]) -> io::Result<usize> {
+    let abstract_name = socket.as_encoded_bytes().strip_prefix(b"@");
+    let address = abstract_name.map_or_else(|| SocketAddr::from_pathname(socket), SocketAddr::from_abstract_name)?;
+    let message: String = states.iter().map(|state| format!("{state}\n")).collect();
+    UnixDatagram::unbound()?.send_to_addr(message.as_bytes(), &address)
 }

@@ -1,4 +1,4 @@
-//! The HTTP API and the web page. docs/http.md lists the paths.
+//! The HTTP API and the web page. docs/api.md lists the paths.
 
 mod admin;
 mod auth;

@@ -20,7 +20,7 @@ pub async fn serve(listener: TcpListener, api: Arc<Api>) {
     let service = TowerToHyperService::new(super::router(api));
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     let mut protocol = http1::Builder::new();
-    protocol.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_HEAD_BYTES);
+    protocol.timer(TokioTimer::new()).header_read_timeout(IDLE).max_header_size(MAX_HEAD_BYTES);
     loop {
         let stream = match listener.accept().await {
             Ok((stream, _)) => stream,
