@@ -22,6 +22,7 @@ pub(super) struct Decoder {
     /// A whole keyframe went in since the last damage. Frames come out later than their packets go in.
     has_whole_keyframe: bool,
     last_packet_was_broken: bool,
+    last_packet_was_short: bool,
 }
 
 impl Decoder {
@@ -49,7 +50,13 @@ impl Decoder {
         let inner = context.decoder().open_as_with(codec, settings).map_err(|_| unsupported())?;
         // H.265 that starts between keyframes decodes to grey, with no flag.
         let distrust = if id == Id::HEVC { MAX_DISTRUSTED_FRAMES } else { 0 };
-        Ok(Self { inner, distrust, has_whole_keyframe: false, last_packet_was_broken: false })
+        Ok(Self {
+            inner,
+            distrust,
+            has_whole_keyframe: false,
+            last_packet_was_broken: false,
+            last_packet_was_short: false,
+        })
     }
 
     pub fn id(&self) -> Id {
@@ -61,7 +68,10 @@ impl Decoder {
         self.has_whole_keyframe |= packet.is_key();
         self.last_packet_was_broken = false;
         let (result, heard) = log::listen(|| self.inner.send_packet(packet));
-        self.judge(is_suspect || result.is_err(), heard)
+        // A camera whose every JPEG ends a little early must not count as damaged for good.
+        let is_short = heard.has(Complaint::ShortPicture);
+        let is_newly_short = !std::mem::replace(&mut self.last_packet_was_short, is_short) && is_short;
+        self.judge(is_suspect || is_newly_short || result.is_err(), heard)
     }
 
     /// Lets the frames out that are held back for reordering.

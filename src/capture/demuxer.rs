@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 use super::convert::Orientation;
 use super::log::{self, Complaint, Complaints};
 use super::{CaptureError, Options, Source, Stop, StreamInfo, Transport};
+use crate::frame::MAX_SIDE;
 
 /// FFmpeg keeps no more of an RTSP login, and would send the rest cut off.
 const MAX_RTSP_LOGIN_BYTES: usize = 128;
@@ -295,11 +296,17 @@ fn video_stream(input: &Input) -> Option<usize> {
 fn explain(error: Error, heard: Complaints, source: &Source) -> CaptureError {
     match (error, source) {
         _ if heard.has(Complaint::UnknownHost) => CaptureError::Unreachable,
+        _ if heard.has(Complaint::ImpossibleSize) => {
+            CaptureError::unusable(format!("the picture is empty, or over the limit of {MAX_SIDE} pixels on a side"))
+        }
         _ if heard.has(Complaint::NoIndex) => {
             CaptureError::unusable("not a video, or an MP4 recording that was cut off before its index was written")
         }
         (Error::Other { errno: errno::ENOTTY | errno::ENODEV }, Source::Webcam(_)) => {
             CaptureError::unusable("the device does not capture video")
+        }
+        (Error::Other { errno: errno::EACCES }, Source::Webcam(_)) => {
+            CaptureError::unusable("permission denied: the user must be in the device's group, usually video")
         }
         (Error::Other { errno: errno::EINVAL }, Source::Webcam(_)) => {
             CaptureError::unusable("the webcam does not offer this format")

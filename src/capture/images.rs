@@ -3,21 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use ffmpeg_next::codec::Id;
+use image::ImageFormat;
 
 use super::CaptureError;
 
-/// The images of `folder` with their codecs. Hidden files and files without a number are passed over.
-pub(super) fn list(folder: &Path) -> Result<Vec<(PathBuf, Id)>, CaptureError> {
+/// The images of `folder`. Hidden files and files without a number are passed over.
+pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>, CaptureError> {
     let mut images = Vec::new();
     for entry in folder.read_dir()? {
         let path = entry?.path();
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let numbers = numbers_in(&stem);
-        if let Some(codec) = codec_of(&path).filter(|_| !numbers.is_empty() && !stem.starts_with('.')) {
-            images.push((numbers, path, codec));
+        if is_image(&path) && !numbers.is_empty() && !stem.starts_with('.') {
+            images.push((numbers, path));
         }
     }
-    images.sort_by(|a, b| (&a.0, &a.1).cmp(&(&b.0, &b.1)));
+    images.sort();
     if let Some(pair) = images.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         let (first, second) = (name_of(&pair[0].1), name_of(&pair[1].1));
         return Err(CaptureError::unusable(format!("{first} and {second} have the same number, expected one series")));
@@ -25,12 +26,12 @@ pub(super) fn list(folder: &Path) -> Result<Vec<(PathBuf, Id)>, CaptureError> {
     if images.is_empty() {
         return Err(CaptureError::unusable("the folder holds no numbered images, such as in000001.jpg"));
     }
-    Ok(images.into_iter().map(|(_, path, codec)| (path, codec)).collect())
+    Ok(images.into_iter().map(|(_, path)| path).collect())
 }
 
 /// Whether the name is that of an image which a folder source reads.
 pub fn is_image(path: &Path) -> bool {
-    codec_of(path).is_some()
+    ImageFormat::from_path(path).ok().and_then(codec_for).is_some()
 }
 
 pub(super) fn name_of(path: &Path) -> std::ffi::os_str::Display<'_> {
@@ -41,14 +42,19 @@ fn numbers_in(name: &str) -> Vec<u128> {
     name.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
-fn codec_of(path: &Path) -> Option<Id> {
-    Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "jpg" | "jpeg" => Id::MJPEG,
-        "png" => Id::PNG,
-        "bmp" => Id::BMP,
-        "tif" | "tiff" => Id::TIFF,
-        "pbm" | "pgm" | "ppm" | "pnm" => Id::PPM,
-        "webp" => Id::WEBP,
+/// Goes by the content, since a PNG is often saved under the name of a JPEG.
+pub(super) fn codec_of(bytes: &[u8]) -> Option<Id> {
+    image::guess_format(bytes).ok().and_then(codec_for)
+}
+
+fn codec_for(format: ImageFormat) -> Option<Id> {
+    Some(match format {
+        ImageFormat::Jpeg => Id::MJPEG,
+        ImageFormat::Png => Id::PNG,
+        ImageFormat::Bmp => Id::BMP,
+        ImageFormat::Tiff => Id::TIFF,
+        ImageFormat::Pnm => Id::PPM,
+        ImageFormat::WebP => Id::WEBP,
         _ => return None,
     })
 }

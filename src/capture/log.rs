@@ -13,14 +13,16 @@ use ffmpeg_next::ffi;
 pub(super) enum Complaint {
     PacketsLost,
     BrokenPicture,
+    ShortPicture,
     CutOff,
     NoIndex,
     TooLarge,
+    ImpossibleSize,
     UnknownHost,
 }
 
 /// Other errors are no sign of damage: many sound cameras provoke one with every frame.
-const TEMPLATES: [(&str, Complaint); 17] = [
+const TEMPLATES: [(&str, Complaint); 19] = [
     ("RTP: missed", Complaint::PacketsLost),
     ("bad cseq", Complaint::PacketsLost),
     ("Missing packets", Complaint::PacketsLost),
@@ -32,12 +34,14 @@ const TEMPLATES: [(&str, Complaint); 17] = [
     ("error y=", Complaint::BrokenPicture),
     ("Error at MB", Complaint::BrokenPicture),
     ("ac-tex damaged", Complaint::BrokenPicture),
+    ("error dc", Complaint::BrokenPicture),
+    ("overread %d\n", Complaint::ShortPicture),
     ("File ended prematurely", Complaint::CutOff),
     ("partial file", Complaint::CutOff),
     ("moov atom not found", Complaint::NoIndex),
     ("exceeds specified max pixel count", Complaint::TooLarge),
+    ("Picture size %ux%u is invalid", Complaint::ImpossibleSize),
     ("Failed to resolve hostname", Complaint::UnknownHost),
-    ("error dc", Complaint::BrokenPicture),
 ];
 
 thread_local! {

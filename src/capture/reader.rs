@@ -149,7 +149,7 @@ impl Capture {
 
 enum Packets {
     Stream(Demuxer),
-    Images(std::vec::IntoIter<(PathBuf, Id)>),
+    Images(std::vec::IntoIter<PathBuf>),
 }
 
 /// One way through a source, from its first packet to its last frame.
@@ -174,7 +174,7 @@ impl Pass {
                 let rate = options.fps.map(Rational::from).filter(|rate| rate.0 > 0 && rate.1 > 0);
                 let rate = rate.map_or(StreamInfo::USUAL_RATE, |rate| (rate.0 as u32, rate.1 as u32));
                 let info = StreamInfo { rate, frames: Some(images.len() as u64) };
-                (Decoder::for_images(images[0].1)?, info, Packets::Images(images.into_iter()))
+                (Decoder::for_images(Id::MJPEG)?, info, Packets::Images(images.into_iter()))
             }
             _ => {
                 let demuxer = Demuxer::open(source, options, stop)?;
@@ -245,19 +245,21 @@ impl Pass {
 }
 
 /// A bad image is an error, since passing over it would shift the numbers of all later masks.
-fn read_image(decoder: &mut Decoder, (path, codec): (PathBuf, Id)) -> Result<(Video, bool), CaptureError> {
+fn read_image(decoder: &mut Decoder, path: PathBuf) -> Result<(Video, bool), CaptureError> {
+    let undecodable = || CaptureError::unusable("the image cannot be decoded");
     let mut decode = || {
-        if decoder.id() != codec {
-            *decoder = Decoder::for_images(codec)?;
-        }
         let bytes = std::fs::read(&path)?;
         if bytes.is_empty() {
             return Err(CaptureError::Empty);
         }
+        let codec = images::codec_of(&bytes).ok_or_else(undecodable)?;
+        if decoder.id() != codec {
+            *decoder = Decoder::for_images(codec)?;
+        }
         let mut packet = Packet::copy(&bytes);
         packet.set_flags(packet::Flags::KEY);
         decoder.send(&packet, false)?;
-        decoder.receive()?.ok_or_else(|| CaptureError::unusable("the image cannot be decoded"))
+        decoder.receive()?.ok_or_else(undecodable)
     };
     decode().map_err(|error| CaptureError::unusable(format!("{}: {error}", images::name_of(&path))))
 }

@@ -8,6 +8,7 @@ mod overlay;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 pub use destinations::{DestinationError, Destinations};
@@ -54,6 +55,10 @@ impl Files {
     /// Creates the outputs, for frames like `first`. Call [`Destinations::check`] before.
     pub fn create(to: &Destinations, first: &Frame, info: StreamInfo) -> Result<Self, WriteError> {
         let format = Format { size: first.picture().size(), rate: info.rate, pixel_aspect: first.pixel_aspect };
+        // A mistake in one name must not cost the earlier file under another.
+        for path in [&to.overlay, &to.events] {
+            Output::create(path, try_writing)?;
+        }
         Ok(Self {
             masks: Output::create(&to.masks, |path| MaskWriter::create(path, format, to.shadows))?,
             overlay: Output::create(&to.overlay, |path| OverlayWriter::create(path, format))?,
@@ -105,6 +110,14 @@ impl<W> Output<W> {
         let Some(Self { path, writer }) = output else { return Ok(()) };
         work(writer).map_err(|source| WriteError { path: path.clone(), source })
     }
+}
+
+/// Empties nothing, and leaves pipes alone, whose reader would take the closing for the end.
+fn try_writing(path: &Path) -> io::Result<()> {
+    if destinations::is_stdout(path) || path.metadata().is_ok_and(|found| found.file_type().is_fifo()) {
+        return Ok(());
+    }
+    File::options().append(true).create(true).open(path).map(drop)
 }
 
 /// Unbuffered, so that a reader gets each frame and event at once.

@@ -33,6 +33,7 @@ fn an_input_that_is_no_use_leaves_the_outputs_alone() {
         ("noise", &noise),
         ("no-index.mp4", &mp4[..mp4.len() / 2]),
         ("header.y4m", b"YUV4MPEG2 W32 H32 F25:1 C420jpeg\n"),
+        ("vast.y4m", b"YUV4MPEG2 W60000 H60000 F25:1 C420jpeg\nFRAME\n"),
         ("twice/in1.png", b"x"),
         ("twice/gt01.png", b"x"),
         ("broken/1.png", b"x"),
@@ -58,6 +59,7 @@ fn an_input_that_is_no_use_leaves_the_outputs_alone() {
         ("sound.wav", "no pictures"),
         ("wide.mkv", "8194x16, over the limit of 8192"),
         ("tall.h264", "16x8208, over the limit of 8192"),
+        ("vast.y4m", "over the limit of 8192"),
         ("bare", "no numbered images"),
         ("twice", "gt01.png and in1.png have the same number"),
         ("broken", "1.png: the image cannot be decoded"),
@@ -94,6 +96,16 @@ fn a_full_disk_is_named_for_every_output() {
         assert_fails(desk.segment(&desk.clean, options).stdout(full), 1, "No space left on device");
     }
     assert_fails(&mut desk.segment(&desk.clean, "--masks no/m.mkv"), 1, "cannot write no/m.mkv: No such file");
+}
+
+#[test]
+fn an_output_that_cannot_be_created_leaves_the_others_alone() {
+    let desk = Desk::new();
+    fs::write(desk.path("kept.mkv"), "earlier").unwrap();
+    for options in ["--masks kept.mkv --overlay no/o.mp4", "--overlay kept.mkv --events no/e.jsonl"] {
+        assert_fails(&mut desk.segment(&desk.clean, options), 1, "cannot write no/");
+        assert_eq!(fs::read(desk.path("kept.mkv")).unwrap(), b"earlier");
+    }
 }
 
 #[test]

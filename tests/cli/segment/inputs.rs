@@ -98,11 +98,25 @@ fn a_folder_is_read_in_the_order_of_its_numbers() {
     desk.variant("shots/in%d.png", "-start_number 7 -compression_level 0");
     transcode(&desk.path("shots/in20.png"), "", desk.path("shots/in20.BMP"));
     fs::remove_file(desk.path("shots/in20.png")).unwrap();
+    fs::rename(desk.path("shots/in30.png"), desk.path("shots/in30.jpg")).unwrap();
     for stray in ["._in9.png", "ROI.png", "notes1.txt"] {
         fs::write(desk.path("shots").join(stray), "no picture").unwrap();
     }
     let masks = parse_y4m(&quietly(&mut desk.segment("shots", "--masks - --fps 15")));
     assert!(agreement(desk.masks(&desk.clean).view(), masks.view()) > 0.9);
+}
+
+#[test]
+fn half_a_jpeg_is_damage_and_not_foreground() {
+    let desk = Desk::new();
+    fs::create_dir(desk.path("shots")).unwrap();
+    desk.variant("shots/%d.jpg", "-q:v 3");
+    let image = File::options().write(true).open(desk.path("shots/60.jpg")).unwrap();
+    image.set_len(image.metadata().unwrap().len() / 2).unwrap();
+    let output = desk.segment("shots", "--masks -").output().unwrap();
+    assert!(output.status.success() && stderr(&output).contains("damaged frames"), "{}", stderr(&output));
+    let masks = parse_y4m(&output.stdout);
+    assert!(masks.dim().0 == FRAMES && masks.slice(s![59, .., ..]) == masks.slice(s![58, .., ..]));
 }
 
 #[test]
