@@ -1,38 +1,30 @@
 //! Real-time background subtraction: frames in, foreground masks out.
 //!
-//! Start at [`pipeline::Pipeline`]. The modules follow the way of a frame, and each imports only from those before it.
-
-pub mod frame;
-
-pub mod capture;
-
-pub mod ring;
-
-pub mod scene;
-
-pub mod workers;
-
-pub mod raster;
-
-pub mod signal;
-
-pub mod mask;
-
-pub mod lighting;
-
-pub mod model;
+//! Start at [`pipeline::Pipeline`], as `examples/masks.rs` does. Without the default feature `full`, the crate is pure
+//! Rust and ends there: it has no capture, publishing or daemon, and needs neither FFmpeg nor OpenCV.
 
 pub mod events;
-
+pub mod frame;
+pub mod lighting;
+pub mod mask;
+pub mod model;
 pub mod pipeline;
-
+pub mod raster;
+pub mod scene;
 pub mod score;
+pub mod signal;
+pub mod workers;
 
-pub mod publish;
-
-pub mod config;
-
-pub mod daemon;
-
+#[cfg(feature = "full")]
+pub mod capture;
+#[cfg(feature = "full")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "full")]
+pub mod config;
+#[cfg(feature = "full")]
+pub mod daemon;
+#[cfg(feature = "full")]
+pub mod publish;
+#[cfg(feature = "full")]
+pub mod ring;

@@ -171,8 +171,8 @@ impl Pipeline {
         if !settings.ignore.is_empty() || !settings.privacy.is_empty() {
             let polygons = settings.ignore.iter().chain(&settings.privacy);
             let excluded = self.excluded.get_or_insert_with(|| polygon_mask(polygons, picture.size()));
-            masks.foreground.combine(excluded, |found, excluded| found & !excluded);
-            masks.shadow.combine(excluded, |found, excluded| found & !excluded);
+            masks.foreground.remove(excluded);
+            masks.shadow.remove(excluded);
         }
         Ok(())
     }

@@ -42,10 +42,17 @@ impl Truth {
         Self { object: select(213..=255), background: select(0..=67) }
     }
 
+    /// Scores every pixel.
+    pub fn exact(object: BitMask) -> Self {
+        let mut background = object.clone();
+        background.invert();
+        Self { object, background }
+    }
+
     /// Leaves everything outside `region` unscored.
     pub fn confine(&mut self, region: &BitMask) {
-        self.object.combine(region, |own, inside| own & inside);
-        self.background.combine(region, |own, inside| own & inside);
+        self.object.intersect(region);
+        self.background.intersect(region);
     }
 }
 

@@ -10,8 +10,9 @@ use super::table::{Result, Table, number};
 use crate::capture::{Options, Source, Transport};
 use crate::frame::{MAX_SIDE, Size};
 use crate::mask::{Polygon, Zone};
-use crate::model::{ModelKind, ModelSettings};
+use crate::model::{ModelKind, ModelSettings, ReferencePicture};
 use crate::pipeline::Settings;
+use crate::signal::demix::Estimator;
 
 pub const MAX_CAMERAS: usize = 128;
 /// Of each kind, on one camera.
@@ -28,7 +29,10 @@ pub(super) const KEYS: &[&str] = &[
     "model",
     "sensitivity",
     "components",
+    "reference",
+    "estimator",
     "follow_light",
+    "denoise",
     "max_height",
     "max_fps",
     "transport",
@@ -127,6 +131,10 @@ fn settings(table: &Table, camera: String) -> Result<Settings> {
     let model = &mut settings.model;
     model.kind = table.choice("model", &names::<ModelKind>())?.unwrap_or(model.kind);
     model.components = table.whole("components", 1..=ModelSettings::MAX_COMPONENTS as i64)?.unwrap_or(model.components);
+    model.estimator = table.choice("estimator", &names::<Estimator>())?.unwrap_or(model.estimator);
+    let reference = table.path("reference")?.map(|path| ReferencePicture::read(&path)).transpose();
+    model.reference = reference.map_err(|error| table.error("reference", format!("is not usable: {error}")))?;
+    model.denoise = table.flag("denoise")?.or(model.denoise);
     model.follow_light = table.flag("follow_light")?.unwrap_or(model.follow_light);
     settings.sensitivity = table.number("sensitivity", 0.0..=100.0)?.map_or(settings.sensitivity, |level| level as f32);
     for zone in table.tables("zone", &["name", "polygon"], MAX_AREAS)? {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::light::Light;
 pub use self::tone::{Pair, Tone};
-pub use self::watch::{Lighting, Verdict};
+pub use self::watch::{Lighting, Verdict, pairs};
 
 /// Why the whole scene changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -19,6 +19,8 @@ const UNEXPLAINED_REST: f32 = 0.4;
 const EXPLAINED_SHARE: f32 = 0.7;
 /// The correlation of edges that a change of the whole picture must keep, to be light.
 const LEAST_AGREEMENT: f32 = 0.6;
+/// A lamp changes at least this share of the cells by a lot.
+const LAMP_SHARE: f32 = 0.04;
 /// A light that keeps changing is settled on after this long anyway.
 const LONGEST_SHIFT_SECONDS: f32 = 1.0;
 /// The model is rebuilt when this share of the picture stays unexplained.
@@ -37,8 +39,8 @@ pub enum Verdict {
     Steady,
     /// Compare with the background under the new light, but keep the old one: this may be a flash.
     Shifted,
-    /// Move the background into the new light. `switched` tells a switch from a drift.
-    Settled { switched: bool },
+    /// Move the background into the new light. `at_once` tells a switch or a lamp from a drift.
+    Settled { at_once: bool },
     /// The background is of no more use.
     Rebuild,
 }
@@ -56,8 +58,8 @@ pub struct Lighting {
     light: Light,
     pairs: Vec<Pair>,
     shifted_for: f32,
-    /// Whether the shift came with a jump from one frame to the next.
-    sudden: bool,
+    /// The largest share of the cells whose light changed from one frame to the next, in this shift.
+    jump: f32,
     /// How long the view has been unexplained and still, and whether it got so at once.
     lost_for: f32,
     lost_at_once: bool,
@@ -97,7 +99,7 @@ impl Lighting {
             light: Light::new(size, first.range()),
             pairs: Vec::new(),
             shifted_for: 0.0,
-            sudden: false,
+            jump: 0.0,
             lost_for: 0.0,
             lost_at_once: false,
             crowded_for: 0.0,
@@ -176,24 +178,28 @@ impl Lighting {
             || (self.shifted_for > 0.0 && self.share_differing(&self.previous, 1.0, false) < 0.3);
         self.lost_for = 0.0;
         self.crowded_for = if crowded { (self.crowded_for + seconds).min(3600.0) } else { 0.0 };
-        if seen.relit < MOVE_SHARE && !seen.infrared {
+        // A lamp that clips the picture is explained on some frames only, but it stays, and a flash does not.
+        let stays = self.shifted_for > 0.0
+            && self.jump > LAMP_SHARE
+            && self.share_differing(&self.reference, 1.5, true) > 0.7 * self.jump;
+        if seen.relit < MOVE_SHARE && !seen.infrared && !stays {
             self.shifted_for = 0.0;
             return Verdict::Steady;
         }
         if self.shifted_for == 0.0 {
-            self.sudden = false;
+            self.jump = 0.0;
         }
-        self.sudden |= seen.infrared || self.share_differing(&self.previous, 1.5, false) > 0.3;
+        self.jump = self.jump.max(self.share_jumping());
         if !settled {
             self.shifted_for += seconds;
             return Verdict::Shifted;
         }
         self.shifted_for = 0.0;
-        let switched = seen.infrared || (self.sudden && seen.switched > 0.3);
+        let switched = seen.infrared || (self.jump > 0.3 && seen.switched > 0.3);
         if switched {
             self.announce(if seen.infrared { Cause::Infrared } else { Cause::Light });
         }
-        Verdict::Settled { switched }
+        Verdict::Settled { at_once: switched || self.jump > LAMP_SHARE.max(0.5 * seen.switched) }
     }
 
     fn announce(&mut self, cause: Cause) {
@@ -287,6 +293,21 @@ impl Lighting {
         &self.reference
     }
 
+    /// The share of the cells that changed since the last frame, and did so towards the fitted light.
+    fn share_jumping(&self) -> f32 {
+        let cells = pairs(&self.previous, &self.frame).zip(pairs(&self.lit, &self.frame));
+        share(cells.map(|(change, rest)| difference(&change) > 1.5_f32.max(2.0 * difference(&rest))))
+    }
+
+    /// Marks the pixels of the cells that changed since the last frame.
+    pub fn mark_moving(&self, mask: &mut BitMask) {
+        let (cell, across, Size { width, height }) = (self.cell(), self.free.size().width, mask.size());
+        for (index, _) in pairs(&self.previous, &self.frame).enumerate().filter(|(_, pair)| difference(pair) > 1.5) {
+            let (x, y) = (index % across * cell, index / across * cell);
+            (y..(y + cell).min(height)).for_each(|y| mask.fill(y, x..(x + cell).min(width), true));
+        }
+    }
+
     /// The share of the frame's cells, or of its free ones, that differ from `other`.
     fn share_differing(&self, other: &Colour, times: f32, only_free: bool) -> f32 {
         let cells = pairs(other, &self.frame).zip(self.free.values());
@@ -327,7 +348,8 @@ impl Lighting {
     }
 }
 
-fn pairs<'a>(reference: &'a Colour, frame: &'a Colour) -> impl Iterator<Item = Pair> + 'a {
+/// The cells of two thumbnails, side by side.
+pub fn pairs<'a>(reference: &'a Colour, frame: &'a Colour) -> impl Iterator<Item = Pair> + 'a {
     (0..frame[0].size().height).flat_map(move |y| {
         let [[y0, u0, v0], [y1, u1, v1]] =
             [reference, frame].map(|colour| colour.each_ref().map(|raster| raster.row(y)));

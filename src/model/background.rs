@@ -24,6 +24,16 @@ impl Background {
     pub fn new(size: Size, range: Range) -> Self {
         Self::from(PictureBuf::new(size, range))
     }
+
+    /// Becomes a copy of `other`, reusing the memory.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.picture.copy_from(&other.picture.view());
+        self.spread.clone_from(&other.spread);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.picture.bytes() + self.spread.len()
+    }
 }
 
 impl From<PictureBuf> for Background {

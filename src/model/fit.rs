@@ -12,7 +12,7 @@ const TILE: usize = 12;
 /// A tile votes if its edges have this strength, as a mean square in grey levels.
 const EDGE_ENERGY: f32 = 4.0;
 const MATCHING_CORRELATION: f32 = 0.6;
-const MATCHING_SHARE: f32 = 0.55;
+const MATCHING_SHARE: f32 = 0.7;
 
 impl Background {
     /// Whether `picture` has the same size, range and structure.

@@ -48,7 +48,7 @@ impl Model for Gmm {
         self.mixture.apply(picture, &self.held, &tuning, step.workers, [&mut out.foreground, &mut out.shadow]);
         step.laps.lap("mixture");
         self.cleaner.clean(&mut out.foreground);
-        out.shadow.combine(&out.foreground, |shadow, foreground| shadow & !foreground);
+        out.shadow.remove(&out.foreground);
         step.laps.lap("clean-up");
         Ok(())
     }

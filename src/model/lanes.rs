@@ -107,7 +107,7 @@ fn narrow<S: Simd>(value: Vector<S>) -> u8x16<S> {
 }
 
 #[inline(always)]
-fn padded<const N: usize>(row: &[u8], start: usize) -> [u8; N] {
+pub fn padded<const N: usize>(row: &[u8], start: usize) -> [u8; N] {
     let rest = &row[start..];
     match rest.first_chunk() {
         Some(whole) => *whole,
@@ -121,7 +121,7 @@ fn pad<const N: usize>(rest: &[u8]) -> [u8; N] {
 }
 
 #[inline(always)]
-fn write<const N: usize>(row: &mut [u8], start: usize, bytes: [u8; N]) {
+pub fn write<const N: usize>(row: &mut [u8], start: usize, bytes: [u8; N]) {
     let rest = &mut row[start..];
     match rest.first_chunk_mut() {
         Some(whole) => *whole = bytes,

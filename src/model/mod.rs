@@ -1,18 +1,29 @@
 //! Background models: the trait they share, and each model with its kernel.
 
 mod background;
+mod bytes;
+mod denoised;
 mod fit;
 mod fused;
 mod gmm;
+mod ica;
 mod lanes;
 mod laps;
 mod mixture;
+#[cfg(feature = "full")]
 mod peers;
 mod relit;
 mod settings;
+mod spans;
+mod support;
+mod survey;
+mod training;
+mod w4;
 
 pub use background::Background;
+pub use ica::ReferencePicture;
 pub use laps::Laps;
+#[cfg(feature = "full")]
 pub use peers::APPLY_LAP;
 pub use settings::{ModelKind, ModelSettings};
 
@@ -73,6 +84,10 @@ pub trait Model: Send {
 
 /// A new model for pictures like `first`.
 pub fn build(settings: &ModelSettings, first: &Picture) -> Result<Box<dyn Model>, ModelError> {
+    if settings.denoise.unwrap_or(matches!(settings.kind, ModelKind::Gmm | ModelKind::W4 | ModelKind::Ica)) {
+        let model = build(&ModelSettings { denoise: Some(false), ..settings.clone() }, first)?;
+        return Ok(Box::new(denoised::Denoised::new(model, settings.denoise.is_some())));
+    }
     if settings.follow_light && matches!(settings.kind, ModelKind::Gmm | ModelKind::W4 | ModelKind::Ica) {
         let settings = ModelSettings { follow_light: false, ..settings.clone() };
         return Ok(Box::new(relit::Relit::new(first, Box::new(move |first| build(&settings, first)))?));
@@ -82,8 +97,11 @@ pub fn build(settings: &ModelSettings, first: &Picture) -> Result<Box<dyn Model>
         ModelKind::Gmm => {
             Ok(Box::new(gmm::Gmm::new(first, settings.components.clamp(1, ModelSettings::MAX_COMPONENTS))))
         }
+        ModelKind::W4 => Ok(Box::new(w4::W4::new(first))),
+        ModelKind::Ica => Ok(Box::new(ica::Ica::new(first, settings)?)),
+        #[cfg(feature = "full")]
         ModelKind::OpencvMog2 => Ok(Box::new(peers::Peer::mog2(first.size())?)),
+        #[cfg(feature = "full")]
         ModelKind::OpencvKnn => Ok(Box::new(peers::Peer::knn(first.size())?)),
-        kind => Err(ModelError(format!("no model {kind}"))),
     }
 }

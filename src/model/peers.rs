@@ -139,7 +139,7 @@ impl Model for Peer {
         step.laps.lap("median");
         pack(&self.cleaned, 255, &mut out.foreground)?;
         pack(&self.labels, SHADOW, &mut out.shadow)?;
-        out.shadow.combine(&out.foreground, |shadow, foreground| shadow & !foreground);
+        out.shadow.remove(&out.foreground);
         step.laps.lap("to bits");
         Ok(())
     }

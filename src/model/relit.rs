@@ -74,14 +74,14 @@ impl Relit {
                 self.model.adopt(&lit);
                 self.anchor = Some(anchor);
             }
-            Verdict::Settled { switched } => {
+            Verdict::Settled { at_once } => {
                 let mut lit = self.anchor.take().unwrap_or_else(|| self.current_background(picture));
-                let leaving = switched.then(|| (lit.picture.clone(), self.lighting.reference().clone()));
-                match self.remembered.take_if(|(_, thumbnail)| switched && self.lighting.resembles(thumbnail)) {
+                let leaving = at_once.then(|| (lit.picture.clone(), self.lighting.reference().clone()));
+                match self.remembered.take_if(|(_, thumbnail)| at_once && self.lighting.resembles(thumbnail)) {
                     Some((remembered, _)) => lit.picture = remembered,
                     None => self.relight(level, &mut lit),
                 }
-                if switched {
+                if at_once {
                     // Only the frame knows the new light exactly. The estimate is for what objects hide.
                     self.keep_objects(&out.foreground);
                     lit.picture.copy_outside(picture, &self.objects, 0..picture.size().height);
@@ -105,8 +105,10 @@ impl Relit {
         let (mut cleaner, mut near) = (Cleaner::new(latest.size()), self.objects.clone());
         let margin = latest.size().height.div_ceil(60);
         cleaner.dilate(&mut near, 2 * margin);
-        near.combine(latest, |near, latest| near & latest);
-        self.objects.combine(&near, |before, moved| before | moved);
+
+        near.intersect(latest);
+        self.objects.add(&near);
+        self.lighting.mark_moving(&mut self.objects);
         cleaner.dilate(&mut self.objects, margin);
     }
 

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ReferencePicture;
+use crate::signal::demix::Estimator;
+
 /// The models, by the names that users give them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -16,8 +19,10 @@ pub enum ModelKind {
     /// A fixed reference picture, demixed from each frame
     Ica,
     /// OpenCV's MOG2, for comparison
+    #[cfg(feature = "full")]
     OpencvMog2,
     /// OpenCV's KNN, for comparison
+    #[cfg(feature = "full")]
     OpencvKnn,
 }
 
@@ -35,6 +40,12 @@ pub struct ModelSettings {
     pub components: usize,
     /// Whether sudden changes of light are taken out.
     pub follow_light: bool,
+    /// Whether frames are denoised first. With `None` they are while the camera is noisy, for the models that gain by it.
+    pub denoise: Option<bool>,
+    /// The empty scene for `ica`, which otherwise learns one.
+    pub reference: Option<ReferencePicture>,
+    /// How `ica` finds its demixing row.
+    pub estimator: Estimator,
 }
 
 impl ModelSettings {
@@ -43,6 +54,13 @@ impl ModelSettings {
 
 impl Default for ModelSettings {
     fn default() -> Self {
-        Self { kind: ModelKind::default(), components: 3, follow_light: true }
+        Self {
+            kind: ModelKind::default(),
+            components: 3,
+            follow_light: true,
+            denoise: None,
+            reference: None,
+            estimator: Estimator::default(),
+        }
     }
 }

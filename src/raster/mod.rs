@@ -103,6 +103,12 @@ impl Raster {
         &self.data[start..][..self.stride * self.size.height]
     }
 
+    /// Everything from cell `(x, y)` on, which may lie in the border.
+    #[inline(always)]
+    pub fn onwards(&self, x: isize, y: isize) -> &[f32] {
+        &self.data[self.origin().wrapping_add_signed(y * self.stride as isize + x)..]
+    }
+
     /// The rows with the border between them.
     #[inline(always)]
     pub fn all_mut(&mut self) -> &mut [f32] {
@@ -215,13 +221,11 @@ impl Raster {
         [self.shifted(-apart, 0), self.shifted(apart, 0), self.shifted(0, -apart), self.shifted(0, apart)]
     }
 
-    /// A few hundred cells spread over the raster, for statistics.
-    pub fn samples(&self) -> impl Iterator<Item = f32> + Clone {
-        let apart = (self.size.area() / 400).isqrt().max(1);
-        (apart / 2..self.size.height)
-            .step_by(apart)
-            .flat_map(move |y| self.row(y).iter().skip(y % apart).step_by(apart))
-            .copied()
+    /// A few hundred places spread over the raster, for statistics.
+    pub fn sample_places(&self) -> impl Iterator<Item = (usize, usize)> {
+        let (Size { width, height }, apart) = (self.size, (self.size.area() / 400).isqrt().max(1));
+        let rows = (apart / 2..height).step_by(apart).enumerate();
+        rows.flat_map(move |(row, y)| (row % apart..width).step_by(apart).map(move |x| (x, y)))
     }
 
     /// Writes `value` to the cells that `mask` has set.

@@ -52,6 +52,8 @@ pub enum Effect {
     Shake {
         reach: f32,
     },
+    /// The camera is upside down.
+    Upended,
     /// Something dark lies on the lens.
     Covered,
     /// The first frame repeats, noise and all.
@@ -91,6 +93,10 @@ impl Effect {
             Self::Moth => weather::moth(canvas, moment),
             Self::Web => weather::web(canvas, moment),
             Self::Shake { reach } => camera::shake(canvas, reach, moment),
+            Self::Upended => {
+                canvas.picture.planes_mut().into_iter().for_each(<[u8]>::reverse);
+                canvas.truth.reverse();
+            }
             Self::Covered => {
                 canvas.relight(0.0, 0.0, even, even);
                 canvas.fill(Shape::disc([width, 0.0], 0.5), Brush::veil(0.03, 1.5), Colour::hex(0xFFC0A0));

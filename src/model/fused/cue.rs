@@ -9,6 +9,10 @@ use crate::raster::{Raster, cells, min, quantile};
 const MOST_TIMES: f32 = 4.0;
 const MOST_EXTRA: f32 = 4.0;
 
+/// More than this is no noise, but something that fills the picture.
+const HIGHEST_FLOOR: f32 = 6.0;
+const LEAST_SAMPLES: usize = 150;
+
 pub struct Cue {
     pub now: Raster,
     /// The running mean of its size.
@@ -22,9 +26,13 @@ impl Cue {
         Self { now: Raster::new(size), usual: Raster::filled(size, usual), floor: 0.0 }
     }
 
-    pub fn measure_floor(&mut self, times: f32) {
-        let mut samples: Vec<f32> = self.now.samples().map(f32::abs).collect();
-        self.floor = quantile(&mut samples, 0.3).unwrap_or(0.0) * times;
+    /// Leaves out the cells under `cover`, which is `zoom` times smaller. With few left, the floor stays.
+    pub fn measure_floor(&mut self, cover: &Raster, zoom: usize, times: f32) {
+        let free = self.now.sample_places().filter(|&(x, y)| cover.get(x / zoom, y / zoom) == 0.0);
+        let mut samples: Vec<f32> = free.map(|(x, y)| self.now.get(x, y).abs()).collect();
+        if samples.len() >= LEAST_SAMPLES {
+            self.floor = (quantile(&mut samples, 0.3).unwrap_or(0.0) * times).min(HIGHEST_FLOOR);
+        }
     }
 
     pub fn learn(&mut self, level: Level, rate: &Raster) {

@@ -3,10 +3,10 @@
 use fearless_simd::Level;
 
 use super::evidence::Evidence;
-use super::history::History;
+use super::history::{History, Rates};
 use super::shadow::ShadowFinder;
 use super::views::{self, Scratch, Views};
-use super::{ghost, glare, judge, trim};
+use super::{faint, ghost, glare, judge, trim};
 use crate::frame::{BitMask, Picture};
 use crate::mask::{Blobs, Cleaner};
 use crate::model::mixture::{Mixture, Tuning};
@@ -17,13 +17,12 @@ use crate::raster::{Raster, cells, zeros};
 const LEARNING_SECONDS: f32 = 1.5;
 const LEARNING_FRAMES: u32 = 5;
 const MEMORY_SECONDS: f32 = 6.0;
-/// Learning under an object is this much slower.
-const HELD_SHARE: f32 = 0.01;
-/// The same while learning, when leaves and water are still under the mask: for the background, and for what is
-/// usual where it is still and where it stirs.
-const EARLY_BACKGROUND_SHARE: f32 = 0.1;
-const EARLY_STILL_SHARE: f32 = 0.15;
-const EARLY_STIRRING_SHARE: f32 = 0.15;
+/// The memory under the mask: where something sways, and elsewhere.
+const SWAY_SECONDS: f32 = 6.0;
+const HELD_SECONDS: f32 = 600.0;
+/// A young model learns faster, as if its memory were its age plus this. Objects never share in that: whoever is
+/// in view at the start would pass for a restless background.
+const HEAD_START_SECONDS: f32 = 0.5;
 /// An object joins the background after standing still for this long.
 const FORGET_SECONDS: f32 = 60.0;
 /// A blob is tested for a ghost after standing still for this long.
@@ -51,6 +50,7 @@ pub struct Detector {
     shadows: ShadowFinder,
     cleaner: Cleaner,
     blobs: Blobs,
+    faint_blobs: Blobs,
     score: Raster,
     scratch: Scratch,
     /// What is kept out of the background: the objects and their hard shadows, with a margin.
@@ -61,6 +61,8 @@ pub struct Detector {
     /// Stream seconds and frames learned. Both stop counting once they no longer matter.
     age: f32,
     frames: u32,
+    /// Stream seconds since the start or the last change of scene.
+    in_this_light: f32,
 }
 
 impl Detector {
@@ -74,6 +76,7 @@ impl Detector {
             shadows: ShadowFinder::new(size),
             cleaner: Cleaner::new(size),
             blobs: Blobs::default(),
+            faint_blobs: Blobs::default(),
             score: Raster::new(size),
             scratch: Scratch::new(size),
             held: BitMask::new(size),
@@ -81,6 +84,7 @@ impl Detector {
             spare: [size; 2].map(BitMask::new),
             age: 0.0,
             frames: 0,
+            in_this_light: 0.0,
         }
     }
 
@@ -96,6 +100,7 @@ impl Detector {
         self.mixture.apply(picture, &self.held, &tuning, step.workers, [unlike, &mut out.shadow]);
         step.laps.lap("mixture");
 
+        self.evidence.measure(level, &self.views, &self.history.cover, &mut self.scratch);
         self.evidence.weigh(level, &self.views, step.tolerance, &mut self.scratch, &mut self.score);
         let [votes, ..] = &mut self.scratch.full;
         votes.fill(0.0);
@@ -111,7 +116,8 @@ impl Detector {
     }
 
     /// Takes halos, hard shadows and clutter out of the mask, and leaves the shadows in `held`.
-    fn keep_objects(&mut self, level: Level, out: &mut Segmentation) {
+    fn keep_objects(&mut self, step: &Step, out: &mut Segmentation) {
+        let level = step.workers.level();
         let (mask, shadows, [solid, core]) = (&mut out.foreground, &mut self.held, &mut self.spare);
         trim::classify(level, &self.views, &self.evidence.tint, &mut self.scratch, [solid, shadows]);
         core.copy_from(mask);
@@ -128,7 +134,16 @@ impl Detector {
         self.cleaner.close(mask, 1);
 
         self.blobs.label(mask);
-        judge::keep_objects(&self.blobs, &self.evidence.coarse_total, &self.history.arrived, mask);
+        judge::keep_objects(&self.blobs, &self.evidence.coarse_total, &self.history, mask);
+
+        let faint = core;
+        self.evidence.mark_faint(level, self.views.contrast, step.tolerance, &mut self.scratch, faint);
+        faint.intersect(solid);
+        faint.add(mask);
+        self.cleaner.despeckle(faint);
+        self.cleaner.close(faint, 1);
+        self.faint_blobs.label(faint);
+        faint::add_figures(&self.faint_blobs, &self.evidence.coarse_total, &self.history.arrived, mask);
         self.history.arrived.paint_halved(mask, 1.0);
     }
 
@@ -142,7 +157,7 @@ impl Detector {
         still.intersect(mask);
         self.cleaner.despeckle(still);
         self.blobs.label(still);
-        ghost::find(&self.views, &self.history.support, &self.blobs, [still, mask], gone);
+        ghost::find(&self.views, &self.history, &self.blobs, [still, mask], gone);
         mask.remove(gone);
         self.cleaner.dilate(gone, 2);
         gone.remove(mask);
@@ -154,17 +169,15 @@ impl Detector {
         self.held.add(&out.foreground);
         self.cleaner.dilate(&mut self.held, MARGIN_RADIUS);
         self.history.cover(&self.held);
-        let rate =
-            if step.learn || out.learning { (step.seconds / self.age.min(MEMORY_SECONDS)).min(0.5) } else { 0.0 };
-        let (background_share, usual_shares) = match out.learning {
-            true => (EARLY_BACKGROUND_SHARE, [EARLY_STILL_SHARE, EARLY_STIRRING_SHARE]),
-            false => (HELD_SHARE, [HELD_SHARE; 2]),
-        };
-        let ([fine, ..], [rates, ..]) = (&mut self.scratch.full, &mut self.scratch.half);
-        self.history.usual_rate(level, &self.views, rate, usual_shares, rates);
-        self.evidence.learn(level, &self.views, rates, fine);
-        self.history.background_rate(level, rate, background_share, rates);
-        self.views.learn(level, picture, rates, &self.absorbed, fine);
+        self.history.support.paint_halved(&self.absorbed, 0.0);
+        let seconds = if step.learn || out.learning { step.seconds } else { 0.0 };
+        let free = (seconds / (self.in_this_light + HEAD_START_SECONDS).min(MEMORY_SECONDS)).min(0.5);
+        let rates = Rates { free, swaying: seconds / SWAY_SECONDS, held: seconds / HELD_SECONDS };
+        let ([fine, ..], [rate, ..]) = (&mut self.scratch.full, &mut self.scratch.half);
+        self.history.usual_rate(level, rates, rate);
+        self.evidence.learn(level, &self.views, rate, fine);
+        self.history.background_rate(level, rates, rate);
+        self.views.learn(level, picture, rate, &self.absorbed, fine);
     }
 }
 
@@ -178,13 +191,15 @@ impl Model for Detector {
         // Only an adopted background has this age in so few frames.
         out.learning = self.age < LEARNING_SECONDS || (self.frames < LEARNING_FRAMES && self.age < MIXTURE_SECONDS);
         self.age = (self.age + step.seconds).min(MIXTURE_SECONDS);
+        self.in_this_light =
+            if out.scene_change.is_some() { 0.0 } else { (self.in_this_light + step.seconds).min(MEMORY_SECONDS) };
         self.frames = (self.frames + 1).min(LEARNING_FRAMES);
         step.laps.lap("evidence");
         self.detect(picture, step, out);
-        self.history.observe(level, &self.views, &self.evidence.area.usual, step.seconds);
+        self.history.observe(level, &self.views, &self.evidence, step.seconds);
         step.laps.lap("evidence");
 
-        self.keep_objects(level, out);
+        self.keep_objects(step, out);
         let (mask, [lit, region]) = (&mut out.foreground, &mut self.spare);
         self.absorbed.clear();
         let noise = self.evidence.luma.floor;
@@ -221,7 +236,7 @@ impl Model for Detector {
             usual.load(level, background.spread_plane(), 0.0);
             cells!(level, [usual], [], |[spread], []| [spread / Background::SPREAD_PER_LEVEL]);
             self.evidence.follow_luma(level);
-            self.age = MIXTURE_SECONDS;
+            (self.age, self.in_this_light) = (MIXTURE_SECONDS, 2.0);
         }
     }
 

@@ -6,7 +6,7 @@ use fearless_simd::Level;
 
 use super::cue::Cue;
 use super::views::{Scratch, Views};
-use crate::frame::Size;
+use crate::frame::{BitMask, Size};
 use crate::raster::{Raster, cells, max, min, ramp};
 
 /// A cue's threshold is this many times its usual size, plus a least difference at full contrast.
@@ -16,6 +16,8 @@ const COLOUR_TIMES: f32 = 3.0;
 const COLOUR_LEAST: f32 = 3.0;
 const TEXTURE_TIMES: f32 = 3.0;
 const TEXTURE_LEAST: f32 = 5.0;
+const FAINT_TIMES: f32 = 3.5;
+const FAINT_LEAST: f32 = 4.0;
 /// Luma's threshold also grows by this share of the background's brightness.
 const LUMA_SHARE: f32 = 0.04;
 /// A cell is taken to be at least this share as restless as its region, since a bough swings further now and then.
@@ -44,7 +46,7 @@ pub struct Evidence {
     /// The running means of the change in luma times itself, U's and V's. Leaves over sky change all three together.
     covariance: [Raster; 3],
     /// The usual area and colour cues, over about 30 cells.
-    regional: [Raster; 2],
+    pub regional: [Raster; 2],
 }
 
 impl Evidence {
@@ -73,7 +75,6 @@ impl Evidence {
 
     /// Writes each cell's score, from 0 to 1, where a half is the threshold.
     pub fn weigh(&mut self, level: Level, views: &Views, tolerance: f32, scratch: &mut Scratch, score: &mut Raster) {
-        self.measure(level, views, scratch);
         let ([coarse, counted, regional], [spare, agreement, energy, share]) = (&mut scratch.full, &mut scratch.half);
         compare_edges(level, views, [agreement, energy, spare]);
         let (black, contrast) = (views.black, views.contrast);
@@ -123,8 +124,18 @@ impl Evidence {
         );
     }
 
-    /// Works out each cue for this frame.
-    fn measure(&mut self, level: Level, views: &Views, scratch: &mut Scratch) {
+    /// Marks where the area's luma differs at all clearly, with no discount for shadows.
+    pub fn mark_faint(&self, level: Level, contrast: f32, tolerance: f32, scratch: &mut Scratch, faint: &mut BitMask) {
+        let ([full, ..], [half, ..], floor) = (&mut scratch.full, &mut scratch.half, self.area.floor);
+        cells!(level, [half], [self.area.now, self.area.usual, self.regional[0]], |_, [now, usual, region]| {
+            [now.abs() - (FAINT_TIMES * max(max(usual, region), floor) + FAINT_LEAST * contrast) * tolerance]
+        });
+        full.double(level, half);
+        full.threshold(level, 0.0, faint);
+    }
+
+    /// Works out each cue for this frame. `cover` is 1 where the last frame had objects.
+    pub fn measure(&mut self, level: Level, views: &Views, cover: &Raster, scratch: &mut Scratch) {
         let [spare, rest_u, rest_v, _] = &mut scratch.half;
         let (frame, behind) = (&views.coarse_frame, &views.coarse_background);
         let ([luma, u, v], [old_luma, old_u, old_v]) = (&views.frame, &views.background);
@@ -168,8 +179,9 @@ impl Evidence {
             regional.copy_from(&cue.usual);
             regional.blur(level, spare, &[1, 2, 4]);
         }
-        [&mut self.luma, &mut self.area].into_iter().for_each(|cue| cue.measure_floor(1.5));
-        [&mut self.colour, &mut self.texture].into_iter().for_each(|cue| cue.measure_floor(1.05));
+        self.luma.measure_floor(cover, 2, 1.5);
+        self.area.measure_floor(cover, 1, 1.5);
+        [&mut self.colour, &mut self.texture].into_iter().for_each(|cue| cue.measure_floor(cover, 1, 1.05));
     }
 
     /// Moves what is usual towards this frame, at `rate` for each half-size cell.

@@ -2,17 +2,19 @@
 //!
 //! An object's outline is an edge of the frame, and a ghost's is an edge of the background.
 
+use super::history::History;
 use super::views::{Views, colour};
 use crate::frame::BitMask;
 use crate::mask::{Blobs, Run};
-use crate::raster::Raster;
 
-/// A blob is a ghost when less than this share of its outline's step is in the frame: behind a background that is
-/// well supported, and behind one that was hardly seen.
+/// A blob is a ghost when less than this share of its outline's step is in the frame: in front of a background that
+/// was seen for long, and in front of one that was seen for much less time than the blob has stood.
 const TRUSTED_NOVELTY: f32 = 0.3;
-const UNTRUSTED_NOVELTY: f32 = 0.45;
-/// The support at which the bar is halfway between those.
-const TRUST_SECONDS: f32 = 2.0;
+const DOUBTED_NOVELTY: f32 = 0.7;
+/// A second in which the background was seen counts this many in which the blob stood.
+const SUPPORT_WEIGHT: f32 = 2.0;
+/// The deviation of one vote. A short outline has to be clearer than a long one.
+const CAUTION: f32 = 0.4;
 /// This share of the outline must be clear of other objects, and this many of its cells.
 const OPEN_SHARE: f32 = 0.4;
 const LEAST_OPEN: f32 = 8.0;
@@ -26,13 +28,16 @@ struct Outline {
     open: f32,
     votes: f32,
     novel: f32,
-    trust: f32,
+    doubt: f32,
 }
 
 impl Outline {
     fn is_ghost(&self) -> bool {
-        let bar = UNTRUSTED_NOVELTY + (TRUSTED_NOVELTY - UNTRUSTED_NOVELTY) * self.trust / self.cells;
-        self.open > OPEN_SHARE * self.cells && self.open >= LEAST_OPEN && self.novel + 1.0 < bar * (self.votes + 2.0)
+        let (doubt, open) = (self.doubt / self.cells, self.open / self.cells);
+        let bar = TRUSTED_NOVELTY + (DOUBTED_NOVELTY - TRUSTED_NOVELTY) * doubt * open * open;
+        self.open > OPEN_SHARE * self.cells
+            && self.open >= LEAST_OPEN
+            && self.novel + CAUTION * self.votes.sqrt() < bar * self.votes
     }
 
     /// Adds the step from `inside` to `outside`.
@@ -54,7 +59,7 @@ impl Outline {
 }
 
 /// Adds the ghosts among the blobs of `still`, a part of `objects`, to `ghosts`.
-pub fn find(views: &Views, support: &Raster, blobs: &Blobs, [still, objects]: [&BitMask; 2], ghosts: &mut BitMask) {
+pub fn find(views: &Views, history: &History, blobs: &Blobs, [still, objects]: [&BitMask; 2], ghosts: &mut BitMask) {
     let size = still.size();
     let mut outlines = vec![Outline::default(); blobs.blobs().len()];
     for run in blobs.runs() {
@@ -66,9 +71,9 @@ pub fn find(views: &Views, support: &Raster, blobs: &Blobs, [still, objects]: [&
             };
             let (inside, outside) = (at(-1), at(2));
             if outside != [x, y] {
-                let seconds = support.get(inside[0] / 2, inside[1] / 2);
+                let [stood, seen] = [&history.still, &history.support].map(|map| map.get(inside[0] / 2, inside[1] / 2));
                 outline.cells += 1.0;
-                outline.trust += seconds / (seconds + TRUST_SECONDS);
+                outline.doubt += (stood + 1.0) / (stood + 1.0 + SUPPORT_WEIGHT * seen);
                 if !objects.get(outside[0], outside[1]) {
                     outline.cross(views, inside, outside);
                 }

@@ -4,6 +4,7 @@
 
 use fearless_simd::Level;
 
+use super::evidence::Evidence;
 use super::views::Views;
 use crate::frame::{BitMask, Size};
 use crate::raster::{Raster, cells, max, min, ramp};
@@ -17,10 +18,19 @@ const MOVE_LEAST: f32 = 5.0;
 const ARRIVAL_SHARE: f32 = 0.3;
 /// A colour is familiar when the background has it nearby to within this many grey levels, at full contrast.
 const FAMILIAR: f32 = 12.0;
-/// What is usual is learned at this share of the rate where a familiar colour moves under the mask.
-const FAMILIAR_SHARE: f32 = 1.0;
+/// A region is restless when its usual difference exceeds the noise by this, at full contrast.
+const RESTLESS: f32 = 1.5;
 /// Counts of seconds stop here.
 const LONGEST: f32 = 1000.0;
+
+/// The share of its memory that a cell replaces on one frame.
+#[derive(Clone, Copy)]
+pub struct Rates {
+    /// Away from objects.
+    pub free: f32,
+    pub swaying: f32,
+    pub held: f32,
+}
 
 pub struct History {
     recent: Raster,
@@ -31,13 +41,17 @@ pub struct History {
     /// Seconds for which the cell has looked like its background.
     pub support: Raster,
     /// 1 under and around the objects of the last frame.
-    cover: Raster,
+    pub cover: Raster,
+    /// Up to 1, where the frame has a colour that the background has nearby.
+    familiar: Raster,
+    /// The same, in restless places only.
+    pub leafy: Raster,
 }
 
 impl History {
     pub fn new(size: Size) -> Self {
-        let [recent, still, arrived, support, cover] = [size.chroma(); 5].map(Raster::new);
-        Self { recent, still, arrived, support, cover }
+        let [recent, still, arrived, support, cover, familiar, leafy] = [size.chroma(); 7].map(Raster::new);
+        Self { recent, still, arrived, support, cover, familiar, leafy }
     }
 
     /// Takes the background for the recent past, so that whatever stands before an adopted one has just arrived.
@@ -45,13 +59,18 @@ impl History {
         self.recent.copy_from(&views.coarse_background);
     }
 
-    /// Takes in a frame. `usual` is the usual difference of the half-size luma.
-    pub fn observe(&mut self, level: Level, views: &Views, usual: &Raster, seconds: f32) {
+    pub fn observe(&mut self, level: Level, views: &Views, evidence: &Evidence, seconds: f32) {
+        nearest_colour(level, views, &mut self.familiar);
+        let (near, restless) = (FAMILIAR * views.contrast, RESTLESS * views.contrast + 2.0 * evidence.area.floor);
+        cells!(level, [self.familiar, self.leafy], [evidence.regional[0]], |[nearest, _], [region]| {
+            let familiar = ramp(nearest, 2.0 * near, near);
+            [familiar, if region > restless { familiar } else { 0.0 }]
+        });
         let (follow, least) = (seconds / (seconds + RECENT_SECONDS), MOVE_LEAST * views.contrast);
         cells!(
             level,
             [self.recent, self.still, self.arrived, self.support],
-            [views.coarse_frame, views.coarse_background, usual, self.cover],
+            [views.coarse_frame, views.coarse_background, evidence.area.usual, self.cover],
             |[recent, still, arrived, support], [now, before, usual, cover]| {
                 let (change, difference) = ((now - recent).abs(), (now - before).abs());
                 let (moved, alike) = (change > MOVE_TIMES * usual + least, difference < MOVE_TIMES * usual + least);
@@ -71,24 +90,21 @@ impl History {
         self.cover.paint_halved(held, 1.0);
     }
 
-    /// Writes `rate` outside the cover, and `held` times that under it.
-    pub fn background_rate(&self, level: Level, rate: f32, held: f32, out: &mut Raster) {
-        cells!(level, [out], [self.cover], |_, [cover]| [rate * (1.0 + cover * (held - 1.0))]);
+    /// Writes the rate at which each cell of the background learns.
+    pub fn background_rate(&self, level: Level, Rates { free, held, .. }: Rates, out: &mut Raster) {
+        cells!(level, [out], [self.cover], |_, [cover]| [free + cover * (held - free)]);
     }
 
     /// The same for what is usual. A bough in a gust is under the cover too, but brings no new colour with it.
-    pub fn usual_rate(&self, level: Level, views: &Views, rate: f32, [still, stirring]: [f32; 2], out: &mut Raster) {
-        nearest_colour(level, views, out);
-        let familiar = FAMILIAR * views.contrast;
-        cells!(level, [out], [self.cover, self.still], |[nearest], [cover, still_for]| {
-            let moving = max(stirring, FAMILIAR_SHARE * ramp(nearest, 2.0 * familiar, familiar));
-            let held = max(still, moving * ramp(still_for, 0.2, 0.1));
-            [rate * (1.0 + cover * (held - 1.0))]
+    pub fn usual_rate(&self, level: Level, Rates { free, swaying, held }: Rates, out: &mut Raster) {
+        cells!(level, [out], [self.cover, self.still, self.familiar], |_, [cover, still, familiar]| {
+            let sways = familiar * ramp(still, 0.2, 0.1);
+            [free + cover * (max(held, swaying * sways) - free)]
         });
     }
 
-    pub fn rasters(&self) -> [&Raster; 5] {
-        [&self.recent, &self.still, &self.arrived, &self.support, &self.cover]
+    pub fn rasters(&self) -> [&Raster; 7] {
+        [&self.recent, &self.still, &self.arrived, &self.support, &self.cover, &self.familiar, &self.leafy]
     }
 }
 

@@ -1,5 +1,7 @@
-//! Whether a blob is an object: it is large enough, holds strong evidence, and arrived rather than faded in.
+//! Whether a blob is an object: it is large enough, holds strong evidence, arrived rather than faded in, and is no
+//! bough in a gust.
 
+use super::history::History;
 use crate::frame::BitMask;
 use crate::mask::Blobs;
 use crate::raster::Raster;
@@ -12,18 +14,30 @@ const LEAST_STRONG: f32 = 4.0;
 const STRONG_SHARE: f32 = 0.05;
 const ARRIVED_SHARE: f32 = 0.2;
 
-/// Removes the other blobs from `mask`. Both rasters are at half size.
-pub fn keep_objects(blobs: &Blobs, total: &Raster, arrived: &Raster, mask: &mut BitMask) {
-    let mut counts = vec![[0.0_f32; 2]; blobs.blobs().len()];
-    for run in blobs.runs() {
-        let (counts, total, arrived) = (&mut counts[run.blob()], total.row(run.y() / 2), arrived.row(run.y() / 2));
-        for x in run.columns() {
-            *counts = [counts[0] + f32::from(total[x / 2] > STRONG), counts[1] + arrived[x / 2]];
-        }
-    }
+/// A blob is foliage when this share of it has a colour from nearby, in a restless place.
+const LEAFY_SHARE: f32 = 0.6;
+
+/// Removes the other blobs from `mask`. `total` is at half size.
+pub fn keep_objects(blobs: &Blobs, total: &Raster, history: &History, mask: &mut BitMask) {
+    let counts = count(blobs, [(total, STRONG), (&history.arrived, 0.5), (&history.leafy, 0.5)]);
     let least_area = mask.size().area() as f32 * LEAST_AREA;
     blobs.fill(mask, false, |index| {
-        let (area, [strong, arrived]) = (blobs.blobs()[index].area as f32, counts[index]);
-        area <= least_area || strong <= LEAST_STRONG.max(area * STRONG_SHARE) || arrived <= area * ARRIVED_SHARE
+        let (area, [strong, arrived, leafy]) = (blobs.blobs()[index].area as f32, counts[index]);
+        area <= least_area
+            || strong <= LEAST_STRONG.max(area * STRONG_SHARE)
+            || arrived <= area * ARRIVED_SHARE
+            || leafy > area * LEAFY_SHARE
     });
+}
+
+/// For each blob, how many of its cells exceed the threshold in each half-size raster.
+pub fn count<const N: usize>(blobs: &Blobs, tests: [(&Raster, f32); N]) -> Vec<[f32; N]> {
+    let mut counts = vec![[0.0; N]; blobs.blobs().len()];
+    for run in blobs.runs() {
+        for (count, (raster, threshold)) in counts[run.blob()].iter_mut().zip(tests) {
+            let row = raster.row(run.y() / 2);
+            *count += run.columns().filter(|x| row[x / 2] > threshold).count() as f32;
+        }
+    }
+    counts
 }

@@ -5,6 +5,7 @@
 mod cue;
 mod detector;
 mod evidence;
+mod faint;
 mod ghost;
 mod glare;
 mod history;

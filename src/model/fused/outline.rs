@@ -145,7 +145,7 @@ impl Model for Outlined {
         self.cleaner.dilate(&mut self.band, 1);
         enlarge(&self.band, cell, &mut self.covered);
         enlarge(&self.inner, cell, &mut out.foreground);
-        self.band.combine(&self.inner, |outer, inner| outer & !inner);
+        self.band.remove(&self.inner);
         for row in 0..self.band.size().height {
             self.band
                 .runs(row)
@@ -153,7 +153,7 @@ impl Model for Outlined {
                 .for_each(|column| self.refine([column, row], picture.luma(), &mut out.foreground));
         }
         enlarge(&self.masks.shadow, cell, &mut out.shadow);
-        out.shadow.combine(&out.foreground, |shadow, foreground| shadow & !foreground);
+        out.shadow.remove(&out.foreground);
 
         let share = if out.scene_change.is_some() { 1.0 } else { (step.seconds / RENEW_SECONDS).min(1.0) };
         let rows = self.next_row..self.next_row + (share * height as f32).ceil() as usize;

@@ -21,7 +21,7 @@ impl ShadowFinder {
     /// Narrows `dimmed`, the cells of `objects` that have a shadow's colour, to those that have its shape.
     pub fn narrow(&mut self, dimmed: &mut BitMask, objects: &BitMask) {
         let (Size { width, height }, words) = (objects.size(), objects.words_per_row());
-        dimmed.combine(objects, |dimmed, object| dimmed & object);
+        dimmed.intersect(objects);
         for index in (0..(height - 1) * words).rev() {
             let grounded = dimmed.words()[index + words] | !objects.words()[index + words];
             dimmed.words_mut()[index] &= grounded;

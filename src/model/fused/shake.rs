@@ -201,7 +201,7 @@ impl Model for Steadied {
         let pixels = self.shift.map(|parts| (parts + PARTS / 2).div_euclid(PARTS));
         translate(&self.masks.foreground, pixels, &mut out.foreground);
         translate(&self.masks.shadow, pixels, &mut out.shadow);
-        out.shadow.combine(&out.foreground, |shadow, foreground| shadow & !foreground);
+        out.shadow.remove(&out.foreground);
         (out.learning, out.scene_change) = (self.masks.learning, self.masks.scene_change);
         Ok(())
     }

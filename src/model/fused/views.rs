@@ -84,7 +84,8 @@ impl Views {
         self.coarse_frame.extend_border();
         self.coarse_background.extend_border();
 
-        let mut samples: Vec<f32> = self.coarse_background.samples().collect();
+        let mut samples: Vec<f32> =
+            self.coarse_background.sample_places().map(|(x, y)| self.coarse_background.get(x, y)).collect();
         self.black = quantile(&mut samples, 0.01).unwrap_or(0.0) * LIFTED_BLACK;
         let span = quantile(&mut samples, 0.95).unwrap_or(0.0) - self.black;
         self.contrast = (span / FULL_SPAN).clamp(LEAST_CONTRAST, 1.0);

@@ -13,7 +13,6 @@ mod sparse;
 
 use nalgebra::{Matrix2, Vector2};
 use ndarray::{Array2, ArrayView2, Zip};
-use serde::{Deserialize, Serialize};
 
 use super::stats::corners;
 
@@ -45,8 +44,7 @@ pub enum DemixError {
 }
 
 /// A way to find a linear mixing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Estimator {
     /// FastICA on horizontal and vertical derivatives.
     #[default]
@@ -58,7 +56,7 @@ pub enum Estimator {
     /// Tsai and Lai's distance between joint and marginal densities, minimised by a particle swarm.
     Density,
     /// FastICA on the pixels themselves: the baseline that the others beat.
-    #[serde(skip)]
+    #[value(skip)]
     Pixels,
 }
 

@@ -4,9 +4,12 @@
 //! neighbourhoods of 3x3 coefficients with their parent. A large picture is taken in overlapping tiles, which bounds
 //! the memory and lets each tile have its own covariances.
 
+mod band;
 mod fourier;
 mod gsm;
+mod laplacian;
 mod noise;
+mod realtime;
 mod steerable;
 
 use std::ops::Range;
@@ -16,6 +19,7 @@ use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 
 pub use noise::estimate_sigma;
+pub use realtime::Denoiser;
 
 /// The longest side of a tile, less its margins.
 const TILE: usize = 704;

@@ -9,8 +9,8 @@ use ndarray::{Array2, Zip};
 use rustfft::num_complex::Complex32;
 use rustfft::{FftDirection, FftPlanner};
 
+use super::band::Band;
 use super::fourier::{frequency, transform};
-use super::gsm::{Band, Gsm};
 
 const ORIENTATIONS: usize = 8;
 /// Band-pass octaves below the high-pass one.
@@ -47,8 +47,8 @@ pub fn noise_in(tile: &Array2<f32>, sigma: f32, level: Level) -> Array2<f32> {
         for orientation in 0..ORIENTATIONS {
             let band = filters.analyse(planner, &cropped, orientation);
             let white = impulse_filters.analyse(planner, &impulse, orientation);
-            let Some(gsm) = Gsm::fit(&band, &white, level) else { continue };
-            filters.synthesise(planner, gsm.noise_in(&band, level), orientation, &mut found);
+            let Some(noise) = band.noise(&white, level) else { continue };
+            filters.synthesise(planner, noise, orientation, &mut found);
         }
         found.indexed_iter().for_each(|((y, x), value)| noise[place(y, x)] += value);
     }
