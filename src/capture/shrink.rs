@@ -32,13 +32,12 @@ pub(super) struct Shrinker {
     max_height: usize,
     spares: (Sender<PictureBuf>, Receiver<PictureBuf>),
     column_sums: Vec<u16>,
-    level: Level,
 }
 
 impl Shrinker {
     pub fn new(max_height: usize) -> Self {
         let spares = crossbeam_channel::bounded(SPARE_BUFFERS);
-        Self { max_height: max_height.max(1), spares, column_sums: Vec::new(), level: Level::new() }
+        Self { max_height: max_height.max(1), spares, column_sums: Vec::new() }
     }
 
     /// `None` when the picture is small enough as it is.
@@ -51,19 +50,23 @@ impl Shrinker {
         let (size, range) = (Size::new(width / factor, height / factor), picture.range());
         let spare = self.spares.1.try_iter().find(|spare| spare.size() == size && spare.view().range() == range);
         let mut buffer = spare.unwrap_or_else(|| PictureBuf::new(size, range));
-        let widths = [size.width, size.chroma().width, size.chroma().width];
-        for ((plane, out), width) in picture.planes().into_iter().zip(buffer.planes_mut()).zip(widths) {
-            let sums = &mut self.column_sums;
-            // Constant factors let the compiler vectorise the common cases.
-            dispatch!(self.level, _ => match factor {
-                2 => average(plane, 2, sums, out, width),
-                3 => average(plane, 3, sums, out, width),
-                4 => average(plane, 4, sums, out, width),
-                6 => average(plane, 6, sums, out, width),
-                _ => average(plane, factor, sums, out, width),
-            });
-        }
+        shrink_into(&mut buffer, picture, factor, &mut self.column_sums);
         Some(Shrunk { buffer: Some(buffer), home: self.spares.0.clone() })
+    }
+}
+
+/// Fills `small` with the means of squares of `factor` pixels on a side, from 2 to 256. `sums` is scratch space.
+pub(crate) fn shrink_into(small: &mut PictureBuf, picture: &Picture, factor: usize, sums: &mut Vec<u16>) {
+    let widths = small.view().planes().map(|plane| plane.size().width);
+    for ((plane, out), width) in picture.planes().into_iter().zip(small.planes_mut()).zip(widths) {
+        // Constant factors let the compiler vectorise the common cases.
+        dispatch!(Level::new(), _ => match factor {
+            2 => average(plane, 2, sums, out, width),
+            3 => average(plane, 3, sums, out, width),
+            4 => average(plane, 4, sums, out, width),
+            6 => average(plane, 6, sums, out, width),
+            _ => average(plane, factor, sums, out, width),
+        });
     }
 }
 

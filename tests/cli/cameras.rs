@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use bgsubd::capture::{Capture, CaptureError, Frame, Options, Secret, Source, Stop, Transport};
 use bgsubd::frame::{PictureBuf, Range, Size};
-use bgsubd::publish::picture::JpegEncoder;
+
 use tempfile::TempDir;
 
 use crate::support::mjpeg::MjpegServer;
 use crate::support::rtsp::{Codec, RtspServer, camera_clip};
-use crate::support::{PATIENCE, fixture};
+use crate::support::{PATIENCE, fixture, transcode};
 
 const PASSWORD: &str = "p@ss#w%41/o:rd ü+?";
 
@@ -139,8 +139,9 @@ fn stop_interrupts_a_read_from_a_frozen_server() {
 
 #[test]
 fn http_mjpeg_is_timed_by_arrival() {
-    let (mut file, mut encoder) = (open(fixture().to_str().unwrap(), &patient()).unwrap(), JpegEncoder::default());
-    let pictures = frames(&mut file).take(3).map(|frame| encoder.encode(&frame.picture(), Some(320)).unwrap());
+    let folder = TempDir::new().unwrap();
+    transcode(&fixture(), "-frames:v 3 -vf scale=320:-1", folder.path().join("%d.jpg"));
+    let pictures = (1..=3).map(|number| std::fs::read(folder.path().join(format!("{number}.jpg"))).unwrap());
     // viewer:a/b#c
     let server = MjpegServer::start(pictures.collect(), 5, Some("dmlld2VyOmEvYiNj"));
     assert!(matches!(open(&server.url(), &patient()), Err(CaptureError::LoginRefused)));

@@ -213,7 +213,7 @@ fn whole_config(listen: &str, config: &str) -> String {
     format!("state_dir = \"state\"\nhttp.listen = \"{listen}\"\n{config}")
 }
 
-fn agent(timeout: Option<Duration>) -> ureq::Agent {
+pub(super) fn agent(timeout: Option<Duration>) -> ureq::Agent {
     ureq::Agent::config_builder().http_status_as_error(false).proxy(None).timeout_global(timeout).build().into()
 }
 

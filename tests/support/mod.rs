@@ -3,6 +3,7 @@
 // No binary uses all of it.
 #![allow(dead_code)]
 
+pub mod browser;
 pub mod daemon;
 pub mod masks;
 pub mod mjpeg;

@@ -10,6 +10,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use image::codecs::jpeg::JpegEncoder;
 use parking_lot::Mutex;
+use serde::Serialize;
 pub use store::{Entry, Filter, MAX_ENTRIES, Snapshot, Store};
 
 use super::live::{Shot, View};
@@ -23,7 +24,7 @@ const QUEUE_WITH_SHOTS: usize = 64;
 /// Old events go even when no new ones come.
 const PRUNE_INTERVAL: Duration = Duration::from_secs(600);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct HistorySettings {
     pub enabled: bool,
     pub max_days: usize,
@@ -34,6 +35,14 @@ impl Default for HistorySettings {
     fn default() -> Self {
         Self { enabled: true, max_days: 30, max_megabytes: 500 }
     }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Status {
+    #[serde(flatten)]
+    pub settings: HistorySettings,
+    /// Why events are not being recorded.
+    pub problem: Option<String>,
 }
 
 enum Job {
@@ -47,7 +56,7 @@ enum Job {
 #[derive(Clone)]
 pub struct History {
     path: PathBuf,
-    settings: Arc<Mutex<HistorySettings>>,
+    status: Arc<Mutex<Status>>,
     jobs: Sender<Job>,
 }
 
@@ -55,21 +64,21 @@ impl History {
     /// Also gives the writing thread, which ends after [`Self::close`].
     pub fn start(path: PathBuf, settings: HistorySettings) -> std::io::Result<(Self, JoinHandle<()>)> {
         let (jobs, queue) = crossbeam_channel::bounded(QUEUE);
-        let history = Self { path, settings: Arc::new(Mutex::new(settings)), jobs };
-        let mut writer = Writer { history: history.clone(), store: None, is_failing: false };
+        let history = Self { path, status: Arc::new(Mutex::new(Status { settings, problem: None })), jobs };
+        let mut writer = Writer { history: history.clone(), store: None };
         // The tables are there before the first search.
         writer.work(Job::Prune);
         Ok((history, std::thread::Builder::new().name("history".into()).spawn(move || writer.run(&queue))?))
     }
 
     pub fn configure(&self, settings: HistorySettings) {
-        if std::mem::replace(&mut *self.settings.lock(), settings) != settings {
+        if std::mem::replace(&mut self.status.lock().settings, settings) != settings {
             let _ = self.jobs.try_send(Job::Prune);
         }
     }
 
     pub fn record(&self, events: Vec<Event>, shot: Option<Arc<Shot>>, privacy: Vec<Polygon>) {
-        if self.settings.lock().enabled {
+        if self.status.lock().settings.enabled {
             let shot = shot.filter(|_| self.jobs.len() < QUEUE_WITH_SHOTS);
             let _ = self.jobs.try_send(Job::Record(events, shot.map(|shot| (shot, privacy))));
         }
@@ -79,9 +88,13 @@ impl History {
         let _ = self.jobs.try_send(Job::Close);
     }
 
+    pub fn status(&self) -> Status {
+        self.status.lock().clone()
+    }
+
     /// Newest first.
     pub fn search(&self, filter: &Filter) -> anyhow::Result<Vec<Entry>> {
-        if self.path.exists() { Store::read(&self.path)?.search(filter) } else { Ok(Vec::new()) }
+        Store::read(&self.path)?.map_or(Ok(Vec::new()), |store| store.search(filter))
     }
 
     /// The JPEG of an event. An area that its camera has made private since then is blanked too.
@@ -90,9 +103,8 @@ impl History {
         id: i64,
         privacy_of: impl Fn(&str) -> Option<Vec<Polygon>>,
     ) -> anyhow::Result<Option<Vec<u8>>> {
-        let Some((camera, Snapshot { jpeg, privacy })) = Store::read(&self.path)?.snapshot(id)? else {
-            return Ok(None);
-        };
+        let found = Store::read(&self.path)?.map_or(Ok(None), |store| store.snapshot(id))?;
+        let Some((camera, Snapshot { jpeg, privacy })) = found else { return Ok(None) };
         let mut newly_private = privacy_of(&camera).unwrap_or_default();
         newly_private.retain(|polygon| !privacy.contains(polygon));
         Ok(Some(if newly_private.is_empty() { jpeg } else { blank_jpeg(&jpeg, &newly_private)? }))
@@ -111,9 +123,8 @@ fn blank_jpeg(jpeg: &[u8], polygons: &[Polygon]) -> image::ImageResult<Vec<u8>> 
 
 struct Writer {
     history: History,
-    /// `None` after a failure, so that the next job starts afresh.
+    /// `None` until the file has been opened, and again once it has been set aside.
     store: Option<Store>,
-    is_failing: bool,
 }
 
 impl Writer {
@@ -129,22 +140,28 @@ impl Writer {
 
     fn work(&mut self, job: Job) {
         let (is_record, outcome) = (matches!(job, Job::Record(..)), self.try_work(job));
-        match &outcome {
-            Err(error) if !self.is_failing => {
-                tracing::warn!("cannot write {}: {error}; detection goes on", self.history.path.display());
+        let problem = outcome.err().map(|error| error.to_string());
+        // Pruning may have had nothing to write, so its success proves nothing.
+        if problem.is_none() && !is_record {
+            return;
+        }
+        let before = std::mem::replace(&mut self.history.status.lock().problem, problem.clone());
+        match (before, problem) {
+            (None, Some(problem)) => {
+                tracing::warn!("cannot write {}: {problem}; detection goes on", self.history.path.display());
             }
-            Ok(()) if self.is_failing && is_record => tracing::info!("the event history is being written again"),
+            (Some(_), None) => tracing::info!("the event history is being written again"),
             _ => {}
         }
-        self.is_failing = outcome.is_err() || self.is_failing && !is_record;
     }
 
     fn try_work(&mut self, job: Job) -> anyhow::Result<()> {
-        let (path, settings) = (&self.history.path, *self.history.settings.lock());
+        let (path, settings) = (&self.history.path, self.history.status().settings);
         if !settings.enabled && !path.exists() {
             return Ok(());
         }
-        let mut store = self.store.take().map_or_else(|| Store::open(path), Ok)?;
+        // Somebody may have deleted the file to make room.
+        let mut store = self.store.take().filter(|_| path.exists()).map_or_else(|| Store::open(path), Ok)?;
         let oldest = jiff::Timestamp::now() - Duration::from_secs(settings.max_days as u64 * 86_400);
         // Making room comes first, as it may be what lets the write through.
         let mut outcome = store.prune(oldest, settings.max_megabytes as u64 * 1_000_000);
@@ -154,10 +171,11 @@ impl Writer {
             });
             outcome = outcome.and(store.insert(&events, snapshot.as_ref()));
         }
-        match &outcome {
-            Ok(()) => self.store = Some(store),
-            Err(error) => store.close_after(error, path),
-        }
+        // On a full disk it stays open: readers need its shared-memory file, which could not be made again.
+        self.store = match &outcome {
+            Ok(()) => Some(store),
+            Err(error) => store.unless_damaged(error, path),
+        };
         Ok(outcome?)
     }
 }

@@ -29,6 +29,7 @@ const SCHEMA: &str = "
         json TEXT NOT NULL
     );
     CREATE INDEX events_by_time ON events (unix_micros);
+    CREATE INDEX events_to_filter ON events (id, unix_micros, camera, zone, type);
     CREATE INDEX events_by_snapshot ON events (snapshot);
     CREATE TRIGGER free_snapshot AFTER DELETE ON events BEGIN
         DELETE FROM snapshots WHERE id = old.snapshot AND NOT EXISTS (SELECT 1 FROM events WHERE snapshot = old.snapshot);
@@ -49,6 +50,8 @@ pub struct Filter {
     pub until: Option<Timestamp>,
     /// Only ids under this one, for the next page.
     pub before: Option<i64>,
+    /// Only ids over this one, for what is new.
+    pub after: Option<i64>,
     pub limit: Option<u32>,
 }
 
@@ -77,21 +80,35 @@ impl Store {
         }
         let mut store = Self(Connection::open(path)?);
         match store.prepare() {
-            Ok(VERSION) => Ok(store),
-            Ok(version) => anyhow::bail!("its schema version is {version}, expected {VERSION}"),
-            Err(error) => {
-                store.close_after(&error, path);
-                Err(error.into())
-            }
+            Ok(version) => store.if_known(version),
+            Err(error) => match store.unless_damaged(&error, path).is_none() && !path.exists() {
+                true => Self::open(path),
+                false => Err(error.into()),
+            },
         }
     }
 
-    pub fn read(path: &Path) -> rusqlite::Result<Self> {
-        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map(Self)
+    /// `None` if nothing has been written yet.
+    pub fn read(path: &Path) -> anyhow::Result<Option<Self>> {
+        if !path.exists() {
+            return Ok(None);
+        }
+        let store = Self(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?);
+        let version = store.version()?;
+        (version != 0).then(|| store.if_known(version)).transpose()
+    }
+
+    fn version(&self) -> rusqlite::Result<i64> {
+        self.0.pragma_query_value(None, "user_version", |row| row.get(0))
+    }
+
+    fn if_known(self, version: i64) -> anyhow::Result<Self> {
+        anyhow::ensure!(version == VERSION, "its schema version is {version}, and this bgsubd knows only {VERSION}");
+        Ok(self)
     }
 
     fn prepare(&mut self) -> rusqlite::Result<i64> {
-        let mut version = self.0.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        let mut version = self.version()?;
         if version == 0 {
             version = VERSION;
             let create = format!("BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;");
@@ -102,12 +119,14 @@ impl Store {
         Ok(version)
     }
 
-    /// Closes the file, and sets it aside if `error` shows that it is damaged.
-    pub fn close_after(self, error: &rusqlite::Error, path: &Path) {
-        drop(self);
-        if matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) {
-            disk::set_aside(path, error);
+    /// Closes the file and sets it aside if `error` shows that it is damaged.
+    pub fn unless_damaged(self, error: &rusqlite::Error, path: &Path) -> Option<Self> {
+        if !matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) {
+            return Some(self);
         }
+        drop(self);
+        disk::set_aside(path, error);
+        None
     }
 
     pub fn insert(&mut self, events: &[Event], snapshot: Option<&Snapshot>) -> rusqlite::Result<()> {
@@ -156,14 +175,16 @@ impl Store {
             ("instr(?, ',' || type || ',')", filter.types.as_ref().map(|types| format!(",{types},").into())),
             ("unix_micros >= ?", micros(filter.since)),
             ("unix_micros < ?", micros(filter.until)),
+            ("id > ?", filter.after.map(Value::from)),
             ("id < ?", filter.before.map(Value::from)),
         ];
         let given = conditions.into_iter().filter_map(|(condition, value)| Some((format!(" AND {condition}"), value?)));
         let (clauses, values): (String, Vec<_>) = given.unzip();
         let limit = filter.limit.unwrap_or(100);
-        // Walking the ids backwards ends early in the usual case, and is one pass in the worst.
+        // Walking the ids backwards ends early in the usual case, and is one pass over a small index in the worst.
         let query = format!(
-            "SELECT id, snapshot NOTNULL, json FROM events NOT INDEXED WHERE 1{clauses} ORDER BY id DESC LIMIT {limit}"
+            "SELECT id, snapshot NOTNULL, json FROM events INDEXED BY events_to_filter
+             WHERE 1{clauses} ORDER BY id DESC LIMIT {limit}"
         );
         let mut statement = self.0.prepare(&query)?;
         let entry = |row: &rusqlite::Row| {

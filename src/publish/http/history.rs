@@ -8,7 +8,7 @@ use axum::response::IntoResponse;
 
 use super::Shared;
 use super::error::{ApiError, ApiResult};
-use crate::publish::history::{Entry, Filter, MAX_ENTRIES};
+use crate::publish::history::{Entry, Filter, MAX_ENTRIES, Status};
 
 async fn off_the_loop<T: Send + 'static>(work: impl FnOnce() -> anyhow::Result<T> + Send + 'static) -> ApiResult<T> {
     let outcome = tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from).flatten();
@@ -24,6 +24,10 @@ pub(super) async fn search(
         return Err(ApiError::new(StatusCode::BAD_REQUEST, format!("limit is {limit}, expected 1 to {MAX_ENTRIES}")));
     }
     off_the_loop(move || api.history.search(&filter)).await.map(Json)
+}
+
+pub(super) async fn status(State(api): Shared) -> Json<Status> {
+    Json(api.history.status())
 }
 
 pub(super) async fn snapshot(State(api): Shared, id: Result<Path<i64>, PathRejection>) -> ApiResult<impl IntoResponse> {

@@ -15,6 +15,7 @@ use super::Shared;
 use super::error::{ApiError, ApiResult};
 use crate::events::CameraState;
 use crate::publish::live::{Feed, Hub};
+use crate::publish::picture::Effort;
 
 type Reading = (&'static str, &'static str, fn(&Feed) -> f64);
 
@@ -68,6 +69,13 @@ impl Collector for Scrape {
                 metric.encode_family(&labels)?.encode_gauge(&i64::from(state == current))?;
             }
         }
+        out.encode_descriptor(
+            "bgsubd_encoded_pictures",
+            "Pictures encoded, snapshots too.",
+            None,
+            MetricType::Counter,
+        )?
+        .encode_counter::<NoLabelSet, _, f64>(&Effort::so_far().pictures, None)?;
         let mut metric =
             out.encode_descriptor("bgsubd_clients", "Clients of masks or events.", None, MetricType::Gauge)?;
         metric.encode_gauge(&(self.0.clients() as i64))

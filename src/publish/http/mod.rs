@@ -7,6 +7,7 @@ mod error;
 mod history;
 mod metrics;
 mod page;
+mod pictures;
 mod server;
 mod streams;
 
@@ -53,7 +54,9 @@ fn router(api: Arc<Api>) -> Router {
         .route("/api/session", get(auth::session).post(auth::sign_in).delete(auth::sign_out))
         .route("/api/events", get(streams::events))
         .route("/api/history", get(history::search))
+        .route("/api/history/status", get(history::status))
         .route("/api/history/{id}/snapshot.jpg", get(history::snapshot))
+        .route("/api/pictures", post(pictures::next))
         .route("/api/reload", post(admin::reload))
         .route("/api/probe", post(admin::probe))
         .route("/api/cameras", get(cameras::list).post(admin::add))

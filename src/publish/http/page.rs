@@ -1,7 +1,56 @@
-//! The web page's files, built into the binary.
+//! The web page's files, built into the binary from `publish/page/`.
 
 use axum::Router;
+use axum::routing::get;
+
+macro_rules! files {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../page/", $name)))),*]
+    };
+}
+
+const FILES: &[(&str, &str)] = files![
+    "add-camera.js",
+    "camera/area-form.js",
+    "camera/area-model.js",
+    "camera/areas.js",
+    "camera/geometry.js",
+    "camera/plot.js",
+    "camera/sketch.js",
+    "camera/stage.js",
+    "camera/tuning.js",
+    "camera/view.js",
+    "grid.js",
+    "history-filter.js",
+    "history.js",
+    "index.html",
+    "logo.svg",
+    "main.js",
+    "shared/api.js",
+    "shared/cameras.js",
+    "shared/dom.js",
+    "shared/events.js",
+    "shared/live.js",
+    "shared/notices.js",
+    "shared/saving.js",
+    "shared/screen.js",
+    "shared/timing.js",
+    "shared/words.js",
+    "sign-in.js",
+    "style/base.css",
+    "style/camera.css",
+    "style/controls.css",
+    "style/pictures.css",
+];
 
 pub(super) fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    Router::new()
+    FILES.iter().fold(Router::new(), |router, &(name, text)| {
+        let (path, kind) = match name.rsplit('.').next() {
+            Some("html") => ("", "text/html; charset=utf-8"),
+            Some("css") => (name, "text/css; charset=utf-8"),
+            Some("svg") => (name, "image/svg+xml"),
+            _ => (name, "text/javascript; charset=utf-8"),
+        };
+        router.route(&format!("/{path}"), get(async move || ([("content-type", kind)], text)))
+    })
 }

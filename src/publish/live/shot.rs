@@ -9,15 +9,14 @@ use tokio::sync::OnceCell;
 
 use super::MaskHeader;
 use crate::capture::Frame;
-use crate::frame::{BitMask, Picture, PictureBuf, Size};
-use crate::mask::{Polygon, blank_polygons, polygon_mask};
+use crate::frame::BitMask;
+use crate::mask::Polygon;
 use crate::model::Background;
 use crate::pipeline::Detection;
-use crate::publish::picture::{GreyMask, JpegEncoder, draw_overlay, grey_png};
+use crate::publish::picture::{mask_png, picture_jpeg};
 
-/// The pictures of one shot that are kept, and the encoders that are kept between shots.
+/// The pictures of one shot that are kept.
 const KEPT: usize = 6;
-const MIN_WIDTH: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layer {
@@ -89,29 +88,11 @@ impl Shot {
     /// Every live picture leaves through here, with `privacy` blanked. `background` takes the place of the frame.
     pub fn encode(&self, view: View, background: Option<&Background>, privacy: &[Polygon]) -> anyhow::Result<Vec<u8>> {
         let picture = background.map_or_else(|| self.frame.picture(), |background| background.picture.view());
-        if view.layer == Layer::Mask {
-            let mut mask = polygon_mask(privacy, self.mask.size());
-            mask.combine(&self.mask, |private, set| set & !private);
-            return Ok(grey_png(GreyMask::new(mask.size()).draw(&mask, None), mask.size())?);
-        }
-        let mut copy = PictureBuf::from(&picture);
-        if let Layer::Overlay { boxes } = view.layer {
-            draw_overlay(&mut copy, &self.mask, if boxes { &self.header.boxes } else { &[] });
-        }
-        blank_polygons(&mut copy, privacy);
-        jpeg(&copy.view(), view.max_width.max(MIN_WIDTH).min(picture.size().width))
+        let found = match view.layer {
+            Layer::Mask => return Ok(mask_png(&self.mask, privacy)?),
+            Layer::Overlay { boxes } => Some((&self.mask, if boxes { &self.header.boxes[..] } else { &[] })),
+            Layer::Frame | Layer::Background => None,
+        };
+        Ok(picture_jpeg(&picture, found, privacy, view.max_width)?)
     }
-}
-
-/// Setting an encoder up costs more than a small picture, so cameras of one size share a few.
-fn jpeg(picture: &Picture, width: usize) -> anyhow::Result<Vec<u8>> {
-    static IDLE: Mutex<Vec<((Size, usize), JpegEncoder)>> = Mutex::new(Vec::new());
-    let sizes = (picture.size(), width);
-    let found = IDLE.lock().extract_if(.., |idle| idle.0 == sizes).next();
-    let mut encoder = found.map(|(_, encoder)| encoder).unwrap_or_default();
-    let bytes = encoder.encode(picture, Some(width))?;
-    let mut idle = IDLE.lock();
-    idle.truncate(KEPT - 1);
-    idle.insert(0, (sizes, encoder));
-    Ok(bytes)
 }

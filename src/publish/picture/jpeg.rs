@@ -3,7 +3,7 @@
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::{Dictionary, Error, Packet, codec, encoder};
 
-use super::{Resizer, io_error};
+use super::Resizer;
 use crate::frame::{Picture, Range, Size};
 
 /// From 2, the finest, to 31.
@@ -18,14 +18,8 @@ pub struct JpegEncoder {
 }
 
 impl JpegEncoder {
-    /// Encodes a picture, scaled down to `max_width` if it is wider.
-    pub fn encode(&mut self, picture: &Picture, max_width: Option<usize>) -> std::io::Result<Vec<u8>> {
-        let Size { width, height } = picture.size();
-        let new_width = max_width.map_or(width, |max| max.clamp(1, width));
-        self.encode_at(picture, Size::new(new_width, (height * new_width / width).max(1))).map_err(io_error)
-    }
-
-    fn encode_at(&mut self, picture: &Picture, size: Size) -> Result<Vec<u8>, Error> {
+    /// Encodes a picture, scaled to `size`.
+    pub fn encode(&mut self, picture: &Picture, size: Size) -> Result<Vec<u8>, Error> {
         let (_, encoder) = match &mut self.encoder {
             Some(open) if open.0 == size => open,
             slot => slot.insert((size, open(size)?)),

@@ -3,11 +3,12 @@
 mod jpeg;
 mod mask;
 mod overlay;
+mod render;
 mod resize;
 
-pub use jpeg::JpegEncoder;
 pub use mask::{GreyMask, SHADOW, grey_png};
 pub use overlay::draw_overlay;
+pub use render::{Effort, mask_png, picture_jpeg};
 pub(crate) use resize::Resizer;
 
 use std::io;

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use toml_edit::{Document, Item, Table, Value};
+use toml_edit::{Array, Document, Item, Table, TableLike, Value};
 
 use super::camera::corners;
 use crate::capture::Source;
@@ -24,7 +24,7 @@ pub(super) fn apply(text: &str, edit: &Edit) -> Result<String, String> {
         return Err("cameras can be changed from here only if the file writes each as a [[camera]] table".into());
     }
     let camera = |name: &str| {
-        let found = tables(&document, "camera").find(|table| name_of(table) == Some(name));
+        let found = tables(&document, "camera").find(|&table| name_of(table) == Some(name));
         found.ok_or_else(|| format!("there is no camera {name:?}"))
     };
     let mut editor = Editor { text, splices: Vec::new() };
@@ -44,7 +44,7 @@ fn quoted(text: &str) -> String {
     Value::from(text).to_string()
 }
 
-fn name_of(table: &Table) -> Option<&str> {
+fn name_of(table: &dyn TableLike) -> Option<&str> {
     table.get("name")?.as_str().map(str::trim)
 }
 
@@ -68,11 +68,11 @@ impl Area<'_> {
         format!("{}polygon = {:?}", name.unwrap_or_default(), self.polygon)
     }
 
-    fn has_name_of(&self, table: &Table) -> bool {
+    fn has_name_of(&self, table: &dyn TableLike) -> bool {
         self.name == name_of(table)
     }
 
-    fn has_shape_of(&self, table: &Table) -> bool {
+    fn has_shape_of(&self, table: &dyn TableLike) -> bool {
         table.get("polygon").and_then(corners).as_ref() == Some(self.polygon)
     }
 }
@@ -102,37 +102,62 @@ impl Editor<'_> {
     }
 
     fn set_areas(&mut self, camera: &Table, key: &str, mut areas: Vec<Area>) {
-        if camera.get(key).is_some_and(Item::is_value) {
-            let inline: Vec<_> = areas.iter().map(|area| format!("{{ {} }}", area.entries(", "))).collect();
-            return self.set(camera, key, format!("[{}]", inline.join(", ")));
+        if let Some(list) = camera.get(key).and_then(Item::as_array) {
+            return self.set_inline_areas(list, areas);
         }
-        // An area stays in its table, with its comments: first those unchanged, then those redrawn, then those renamed.
-        let mut old: Vec<_> = tables(camera, key).collect();
-        for (same_name, same_shape) in [(true, true), (true, false), (false, true)] {
-            areas.retain(|area| {
-                let fits =
-                    |table: &&Table| (area.has_name_of(table), area.has_shape_of(table)) == (same_name, same_shape);
-                let Some(table) = old.iter().position(fits).map(|index| old.remove(index)) else { return true };
-                if !same_shape {
-                    self.set(table, "polygon", format!("{:?}", area.polygon));
-                }
-                if let Some(name) = area.name.filter(|_| !same_name) {
-                    self.set(table, "name", quoted(name));
-                }
-                false
-            });
-        }
-        old.into_iter().for_each(|table| self.remove(table));
+        self.reuse(tables(camera, key), &mut areas).into_iter().for_each(|table| self.remove(table));
         let end = self.past_own_comments(with_areas(camera).map(|table| self.end_of(table)).max().unwrap_or(0));
         for area in areas {
             self.insert(end, format!("\n[[camera.{key}]]\n{}\n", area.entries("\n")));
         }
     }
 
+    /// For areas that are written as `zone = [{ ... }, { ... }]`.
+    fn set_inline_areas(&mut self, list: &Array, mut areas: Vec<Area>) {
+        let tables = || list.iter().filter_map(Value::as_inline_table);
+        let spare = self.reuse(tables(), &mut areas);
+        for Range { start, end } in spare.iter().filter_map(|table| table.span()) {
+            let rest = self.text[end..].trim_start().strip_prefix(',').unwrap_or(&self.text[end..]);
+            self.splices.push((start..self.text.len() - rest.len(), String::new()));
+        }
+        // Areas are left over only if every table was reused.
+        let new: Vec<_> = areas.iter().map(|area| format!("{{ {} }}", area.entries(", "))).collect();
+        match tables().last().and_then(|last| last.span()) {
+            _ if new.is_empty() => {}
+            Some(last) => self.splices.push((last.end..last.end, format!(", {}", new.join(", ")))),
+            None => self.splices.extend(list.span().map(|span| (span.start + 1..span.start + 1, new.join(", ")))),
+        }
+    }
+
+    /// An area stays in its table, with its comments: first those unchanged, then those redrawn or renamed, then any.
+    /// Takes the areas that found a table out of `areas`, and returns the tables that are left.
+    fn reuse<'t, T: TableLike>(&mut self, old: impl Iterator<Item = &'t T>, areas: &mut Vec<Area>) -> Vec<&'t T> {
+        let mut old: Vec<_> = old.collect();
+        for (same_name, same_shape) in [(true, true), (true, false), (false, true), (false, false)] {
+            areas.retain(|area| {
+                let fits =
+                    |table: &&T| (area.has_name_of(*table), area.has_shape_of(*table)) == (same_name, same_shape);
+                let Some(table) = old.iter().position(fits).map(|index| old.remove(index)) else { return true };
+                let polygon = (!same_shape).then(|| format!("{:?}", area.polygon));
+                let name = area.name.filter(|_| !same_name).map(quoted);
+                for (key, value) in [("polygon", polygon), ("name", name)] {
+                    self.splices.extend(table.get(key).and_then(Item::span).zip(value));
+                }
+                false
+            });
+        }
+        old
+    }
+
     fn set(&mut self, table: &Table, key: &str, value: String) {
         match table.get(key).and_then(Item::span) {
             Some(span) => self.splices.push((span, value)),
-            None => self.insert(self.end_of(table), format!("{key} = {value}\n")),
+            None => {
+                let end = self.end_of(table);
+                let source = table.key("source").and_then(|key| key.span()).unwrap_or_default();
+                let indent = self.text[..source.start].rsplit('\n').next().unwrap_or_default();
+                self.insert(end, format!("{indent}{key} = {value}\n"));
+            }
         }
     }
 
@@ -144,6 +169,7 @@ impl Editor<'_> {
         self.splices.push((without_blank.unwrap_or(before).len()..self.end_of(table), String::new()));
     }
 
+    /// Adds whole lines, where `at` is the start of a line or the end of the text.
     fn insert(&mut self, at: usize, lines: String) {
         self.splices.push((at..at, lines));
     }
@@ -168,7 +194,7 @@ impl Editor<'_> {
         let (mut result, mut done) = (String::new(), 0);
         for (span, replacement) in self.splices {
             result += &self.text[done..span.start.max(done)];
-            if span.is_empty() && !result.is_empty() && !result.ends_with('\n') {
+            if replacement.ends_with('\n') && !result.is_empty() && !result.ends_with('\n') {
                 result += line_end;
             }
             result += &replacement.replace('\n', line_end);
@@ -177,3 +203,6 @@ impl Editor<'_> {
         result + &self.text[done..]
     }
 }
+
+#[cfg(test)]
+mod tests;
