@@ -1,0 +1,102 @@
+"""Benchmarks of `bgsubd run` on RTSP cameras. Each prints a table and returns whether the aim was met."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import rig
+from replay import FRAMES
+
+MAX_CAMERAS = 128
+# Long enough for the first learning to be over.
+SETTLING_SECONDS = 4
+HEADER = "| Cameras | % of a core | For each | Peak MB | Dropped | Slowest, fps | Server, % |\n|" + "---|" * 7
+
+
+@dataclass
+class Load:
+    cores_each: float
+    megabytes: float
+    holds: bool
+
+
+@contextmanager
+def watching(urls: Sequence[str], caps: rig.Table) -> Iterator[rig.Daemon]:
+    with TemporaryDirectory() as folder:
+        daemon = rig.Daemon(Path(folder), [{"name": f"c{n}", "source": url, **caps} for n, url in enumerate(urls)])
+        with daemon.running():
+            rig.wait_for("every camera", lambda: all(camera["frames"] for camera in daemon.cameras().values()), 60)
+            yield daemon
+
+
+def cores_used(processes: Sequence[rig.Process], seconds: float) -> list[float]:
+    before, started = [process.cpu_seconds() for process in processes], time.monotonic()
+    time.sleep(seconds)
+    taken = time.monotonic() - started
+    return [(process.cpu_seconds() - then) / taken for process, then in zip(processes, before, strict=True)]
+
+
+def measure(video: Path, height: int, count: int, seconds: float) -> Load:
+    """Prints a row. A load holds if no frame is dropped from the start on, and no camera falls behind."""
+    server = rig.Cameras([rig.clip(video, height, FRAMES[height])] * count)
+    with server.running(), watching(server.urls, {}) as daemon:
+        time.sleep(SETTLING_SECONDS)
+        before, started = daemon.cameras(), time.monotonic()
+        cores, server_cores = cores_used([daemon, server], seconds)
+        after, taken = daemon.cameras(), time.monotonic() - started
+        megabytes = daemon.status("VmHWM") * 1024 / 1e6
+    dropped = sum(camera["dropped"] for camera in after.values())
+    fewest = min(after[name]["frames"] - before[name]["frames"] for name in after)
+    print(
+        f"| {count} at {height}p | {100 * cores:.1f} | {100 * cores / count:.2f} | {megabytes:.0f} | {dropped} "
+        f"| {fewest / taken:.1f} | {100 * server_cores:.0f} |",
+        flush=True,
+    )
+    # Three frames may be on their way.
+    return Load(cores / count, megabytes, dropped == 0 and fewest >= rig.FPS * taken - 3)
+
+
+def cameras(video: Path) -> bool:
+    """1 to 32 cameras at 360p, and 8 at 1080p. The aims: no drop, linear cost to within 20 %, and under 800 MB."""
+    print(HEADER)
+    small = [measure(video, 360, count, 20 if count == 32 else 6) for count in (1, 4, 16, 32)]
+    large = measure(video, 1080, 8, 20)
+    is_linear = all(load.cores_each <= 1.2 * small[0].cores_each for load in small)
+    return all(load.holds for load in [*small, large]) and small[-1].megabytes < 800 and is_linear
+
+
+def most(video: Path) -> bool:
+    """The most cameras that hold for 10 s, at each size, found by halving."""
+    print(HEADER)
+    found = {}
+    for height, step, too_many in [(360, 8, MAX_CAMERAS + 8), (1080, 2, 64)]:
+        held = 0
+        while too_many - held > step:
+            count = (held + too_many) // (2 * step) * step
+            held, too_many = (count, too_many) if measure(video, height, count, 10).holds else (held, count)
+        found[height] = held
+    print("\nThe most that held: " + ", ".join(f"{count} at {height}p" for height, count in found.items()))
+    return found[360] >= 32 and found[1080] >= 8
+
+
+def capped(video: Path) -> bool:
+    """A 1080p camera analysed at 360p and 5 fps, beside FFmpeg decoding it. The aim is at most 1.15 times the CPU."""
+    server = rig.Cameras([rig.clip(video, 1080, FRAMES[1080])] * 3)
+    options = ["-threads", "1", "-rtsp_transport", "tcp", "-i", server.urls[0], "-f", "null", "-"]
+    decoder = rig.Process(rig.ffmpeg(*options))
+    with ExitStack() as stack:
+        stack.enter_context(server.running())
+        stack.enter_context(decoder.running())
+        idle = stack.enter_context(watching(server.urls[1:2], {"max_height": 32, "max_fps": 0.1}))
+        daemon = stack.enter_context(watching(server.urls[2:], {"max_height": 360, "max_fps": 5}))
+        time.sleep(SETTLING_SECONDS)
+        # Once round the clip, so that all three see the same frames.
+        cores = cores_used([decoder, idle, daemon], FRAMES[1080] / rig.FPS)
+    decoding = min(cores[:2])
+    print("| | % of a core | Times the cheaper decoding |\n|---|---|---|")
+    for name, used in zip(["FFmpeg, decoding", "bgsubd, decoding", "bgsubd, capped"], cores, strict=True):
+        print(f"| {name} | {100 * used:.2f} | {used / decoding:.2f} |")
+    return cores[2] <= 1.15 * decoding
