@@ -216,7 +216,7 @@ impl Pipeline {
         let objects = if detection.masks.learning {
             &Objects::default()
         } else {
-            tracker.update(&self.blobs, picture.luma(), seconds, self.settings.tolerance())
+            tracker.update(&self.blobs, picture.luma(), detection.masks.shake, seconds, self.settings.tolerance())
         };
         if health.is_frozen() && !objects.moving.is_empty() {
             health.forget_noise();

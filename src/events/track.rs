@@ -9,12 +9,14 @@ const STATIC_SECONDS: f64 = 5.0;
 const LOITER_SECONDS: f64 = 10.0;
 /// How long a blob may be missing, once it has travelled and before.
 const PATIENCE: [f64; 2] = [0.7, 0.25];
-/// An object over this area hides its own movement, so it is never taken to be at rest.
+/// An object over this area hides its own movement, so it needs no travel and is never taken to be at rest.
 const FILLING_AREA: f32 = 0.7;
 
 const PLAIN_PROOF: Proof = Proof { seconds: 0.35, samples: 3, distance: 0.012 };
-/// For blobs that glint. The distance also serves where the mask is restless.
-const STRICT_PROOF: Proof = Proof { seconds: 0.9, samples: 5, distance: 0.06 };
+/// For blobs that glint.
+const STRICT_PROOF: Proof = Proof { seconds: 0.9, samples: 5, distance: 0.1 };
+/// For other blobs, where the mask is restless.
+const RESTLESS_PROOF: Proof = Proof { seconds: 0.7, samples: 4, distance: 0.06 };
 
 #[derive(Clone, Debug)]
 pub struct Track {
@@ -60,7 +62,14 @@ impl Track {
         }
         let growth = (sighting.area / self.last.area).ln().abs();
         let most_growth = if self.last.at_border && sighting.at_border { 2.3 } else { 1.4 };
-        let preference = if self.is_moving(now) { 0.0 } else { 0.3 };
+        // A raindrop that touched an object must not take its track over.
+        let preference = if self.is_moving(now) {
+            0.0
+        } else if self.velocity.is_some() {
+            0.3
+        } else {
+            1.5
+        };
         (growth < most_growth).then(|| x.hypot(y) / length + growth + preference)
     }
 
@@ -77,15 +86,22 @@ impl Track {
         let is_proven = self.travelled_at.is_some_and(|time| now - time < 1.0);
         if self.trail.offer(now, sighting)
             && !is_proven
-            && self.trail.shows_travel(self.proof(is_restless_place, tolerance))
+            && (self.trail.shows_travel(self.proof(is_restless_place, tolerance))
+                || self.trail.stays_over(FILLING_AREA, PLAIN_PROOF))
         {
             (self.travelled_at, self.stirred_at, self.is_static) = (Some(now), now, false);
         }
     }
 
     fn proof(&self, is_restless_place: bool, tolerance: f32) -> Proof {
-        let proof = if self.trail.mostly_glints() { STRICT_PROOF } else { PLAIN_PROOF };
-        let least = if is_restless_place { STRICT_PROOF.distance } else { (0.2 * self.last.area.sqrt()).min(0.04) };
+        let proof = if self.trail.mostly_glints() {
+            STRICT_PROOF
+        } else if is_restless_place {
+            RESTLESS_PROOF
+        } else {
+            PLAIN_PROOF
+        };
+        let least = (0.2 * self.last.area.sqrt()).min(0.04);
         Proof { seconds: proof.seconds * tolerance, distance: proof.distance.max(least) * tolerance, ..proof }
     }
 
@@ -105,6 +121,11 @@ impl Track {
 
     pub fn has_been_at(&self, place: &Sighting) -> bool {
         self.trail.sightings().any(|sighting| sighting.touches(place))
+    }
+
+    /// It lasts but goes nowhere. What glints needs the strict proof anyway, and rain must not make all places restless.
+    pub fn is_clutter(&self, now: f64) -> bool {
+        self.velocity.is_some() && !self.is_moving(now) && !self.is_static && !self.trail.mostly_glints()
     }
 
     pub fn is_seen(&self, now: f64) -> bool {

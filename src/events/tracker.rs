@@ -7,6 +7,9 @@ use crate::mask::{Blob, Blobs};
 
 /// Missing tracks linger, so there can be more of them than blobs.
 const MAX_TRACKS: usize = 192;
+/// A place is restless at once when this many blobs within this distance go nowhere, as in a tree or on ripples.
+const CROWD_RADIUS: usize = 3;
+const CROWD_REACH: f32 = 0.4;
 
 /// The objects of one frame.
 #[derive(Clone, Debug, Default)]
@@ -32,10 +35,10 @@ pub struct Tracker {
 
 impl Tracker {
     /// Takes a frame that came `seconds` after the one before, which must be above 0.
-    pub fn update(&mut self, blobs: &Blobs, luma: Plane, seconds: f32, tolerance: f32) -> &Objects {
+    pub fn update(&mut self, blobs: &Blobs, luma: Plane, shake: [isize; 2], seconds: f32, tolerance: f32) -> &Objects {
         self.now += f64::from(seconds);
         let Self { now, tracks, pairs, is_claimed, unrest, objects, .. } = self;
-        let (now, sightings) = (*now, self.spotter.spot(blobs, luma, tolerance));
+        let (now, sightings) = (*now, self.spotter.spot(blobs, luma, shake, tolerance));
         unrest.extent = [luma.size().width, luma.size().height].map(|side| side as f32 / unit(luma.size()));
 
         pairs.clear();
@@ -48,7 +51,12 @@ impl Tracker {
         is_claimed.resize(sightings.len(), false);
         for &(_, track, index) in pairs.iter() {
             if !tracks[track].is_seen(now) && !std::mem::replace(&mut is_claimed[index], true) {
-                tracks[track].follow(now, &sightings[index], unrest.is_restless(&sightings[index]), tolerance);
+                let sighting = &sightings[index];
+                let is_beside =
+                    |other: &&Track| other.is_clutter(now) && other.last.distance_to(sighting) < CROWD_REACH;
+                let is_restless =
+                    unrest.is_restless(sighting) || tracks.iter().filter(is_beside).count() >= CROWD_RADIUS;
+                tracks[track].follow(now, sighting, is_restless, tolerance);
             }
         }
         tracks.retain_mut(|track| track.is_seen(now) || track.survives_miss(now, seconds));
@@ -65,7 +73,7 @@ impl Tracker {
                 objects.stopped.push(track.last.blob);
             } else if track.is_moving(now) {
                 objects.moving.push(track.last.blob);
-            } else {
+            } else if track.is_clutter(now) {
                 unrest.mark(&track.last);
             }
         }

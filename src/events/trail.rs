@@ -13,6 +13,10 @@ const CAPACITY: usize = 32;
 /// In its own lengths a second. A car on a motorway makes 8, and an insect near the lens 20 or more.
 pub const MAX_SPEED: f32 = 12.0;
 
+/// A sample strays when it is off the line by this share of the distance, and this share of the samples may.
+const STRAY_SHARE: f32 = 0.2;
+const OUTLIER_SHARE: f32 = 0.32;
+
 /// How much travel it takes.
 #[derive(Clone, Copy, Debug)]
 pub struct Proof {
@@ -58,6 +62,12 @@ impl Trail {
         2 * self.sightings().filter(|sighting| sighting.glints()).count() >= self.samples.len()
     }
 
+    /// Whether it has had more than `area` for as long as `proof` asks.
+    pub fn stays_over(&self, area: f32, proof: Proof) -> bool {
+        let large = self.samples.rsplit(|sample| sample.sighting.area <= area).next().unwrap_or_default();
+        large.len() >= proof.samples && large[large.len() - 1].time - large[0].time >= proof.seconds.into()
+    }
+
     pub fn shows_travel(&self, proof: Proof) -> bool {
         let windows = WINDOWS.iter().filter(|count| (proof.samples..=self.samples.len()).contains(count));
         windows.map(|count| &self.samples[self.samples.len() - count..]).any(|window| is_travel(window, proof))
@@ -86,11 +96,12 @@ fn is_travel(window: &[Sample], proof: Proof) -> bool {
     let seconds = median(late, age) - start;
     let strays = |place: [f32; 2], age: f32| {
         let [x, y] = [0, 1].map(|axis| place[axis] - from[axis] - step[axis] * (age - start) / seconds);
-        x.hypot(y) > 0.2 * distance
+        x.hypot(y) > STRAY_SHARE * distance
     };
     let middle = &window[third..window.len() - third];
     let outliers = window.iter().filter(|sample| strays(sample.sighting.centre, age(sample))).count();
-    let is_steady = outliers <= window.len() / 4 && !strays(centre(middle), median(middle, age));
+    let is_steady =
+        outliers as f32 <= OUTLIER_SHARE * window.len() as f32 && !strays(centre(middle), median(middle, age));
 
     // A patch that the model is absorbing has a wandering centre too, but gains no ground.
     let axis = usize::from(step[1].abs() > step[0].abs());
@@ -98,12 +109,12 @@ fn is_travel(window: &[Sample], proof: Proof) -> bool {
         |sample: &Sample| if step[axis] > 0.0 { sample.sighting.high[axis] } else { -sample.sighting.low[axis] };
     let advances = median(late, front) - median(early, front) > 0.4 * step[axis].abs();
 
-    let growth = median(late, |sample| sample.sighting.area) / median(early, |sample| sample.sighting.area);
-    let keeps_size = growth > 0.55 && (growth < 1.8 || first.sighting.at_border);
-    is_steady
-        && advances
-        && keeps_size
-        && distance < MAX_SPEED * seconds * median(window, |sample| sample.sighting.length())
+    // A shadow that comes and goes changes the area more than the length, and a raindrop only ever adds to it.
+    let least_length = |part: &[Sample]| part.iter().map(|sample| sample.sighting.length()).fold(f32::MAX, f32::min);
+    let usual_length = |part: &[Sample]| median(part, |sample| sample.sighting.length());
+    let growths = [least_length(late) / least_length(early), usual_length(late) / usual_length(early)];
+    let keeps_size = growths.into_iter().any(|growth| growth > 0.7 && (growth < 1.4 || first.sighting.at_border));
+    is_steady && advances && keeps_size && distance < MAX_SPEED * seconds * usual_length(window)
 }
 
 fn median(samples: &[Sample], measure: impl Fn(&Sample) -> f32) -> f32 {

@@ -21,10 +21,13 @@ const EXPLAINED_SHARE: f32 = 0.7;
 const LEAST_AGREEMENT: f32 = 0.6;
 /// A lamp changes at least this share of the cells by a lot.
 const LAMP_SHARE: f32 = 0.04;
+const RESTING_SHARE: f32 = 0.15;
 /// A light that keeps changing is settled on after this long anyway.
 const LONGEST_SHIFT_SECONDS: f32 = 1.0;
 /// The model is rebuilt when this share of the picture stays unexplained.
 const REBUILD_SHARE: f32 = 0.8;
+/// It is not while this share of the old view shows unchanged.
+const OLD_VIEW_SHARE: f32 = 0.12;
 /// How long a view must stand still before a rebuild: when it came at once, and when it drove in like a lorry.
 const REBUILD_SECONDS: [f32; 2] = [0.1, 60.0];
 /// Changes are announced at least this far apart, at most three in a row, then one for each refill.
@@ -41,7 +44,9 @@ pub enum Verdict {
     Shifted,
     /// Move the background into the new light. `at_once` tells a switch or a lamp from a drift.
     Settled { at_once: bool },
-    /// The background is of no more use.
+    /// The light is so different that the background cannot be moved into it. Take one that was seen in it.
+    Replace,
+    /// The view is another, and the background is of no more use.
     Rebuild,
 }
 
@@ -85,7 +90,9 @@ struct Comparison {
 impl Lighting {
     /// Takes `first` as the reference.
     pub fn new(first: &Picture) -> Self {
-        let mut shrinker = Shrinker::to_fit(first.size(), THUMBNAIL_CELLS).sampling(8);
+        let shrinker = Shrinker::to_fit(first.size(), THUMBNAIL_CELLS);
+        let rows = if shrinker.cell() > 16 { 4 } else { 8 };
+        let mut shrinker = shrinker.sampling(rows);
         let mut reference = shrinker.colour(first.size());
         shrinker.shrink(Level::new(), first, &mut reference);
         let size = reference[0].size();
@@ -149,30 +156,8 @@ impl Lighting {
         self.light.reset();
         let seen = if fit || self.crowded_for > 0.0 { self.explain(level) } else { Comparison::default() };
         let crowded = seen.unexplained > 0.3 || mean(&self.free) < 0.5;
-        let held_still = || self.share_differing(&self.previous, 1.0, false) < 0.15;
-
         if seen.unexplained > REBUILD_SHARE - 0.15 && !self.old_view_shows() {
-            let still = held_still();
-            if self.lost_for == 0.0 {
-                self.lost_at_once = self.crowded_for == 0.0;
-            }
-            self.lost_for = if still { self.lost_for + seconds } else { f32::MIN_POSITIVE };
-            self.crowded_for += seconds;
-            self.lost_at_once &= self.crowded_for < 3.0;
-            if self.lost_for < REBUILD_SECONDS[usize::from(!self.lost_at_once)] {
-                return Verdict::Steady;
-            }
-            let brightness = [&self.reference, &self.frame].map(|colour| mean(&colour[0]).max(0.0) + 10.0);
-            let by_light = brightness[0].max(brightness[1]) > 2.0 * brightness[0].min(brightness[1]);
-            self.announce(if seen.infrared {
-                Cause::Infrared
-            } else if by_light {
-                Cause::Light
-            } else {
-                Cause::View
-            });
-            (self.lost_for, self.crowded_for, self.shifted_for) = (0.0, 0.0, 0.0);
-            return Verdict::Rebuild;
+            return self.judge_lost_view(seconds, seen.infrared);
         }
         let settled = self.shifted_for > LONGEST_SHIFT_SECONDS
             || (self.shifted_for > 0.0 && self.share_differing(&self.previous, 1.0, false) < 0.3);
@@ -189,7 +174,8 @@ impl Lighting {
         if self.shifted_for == 0.0 {
             self.jump = 0.0;
         }
-        self.jump = self.jump.max(self.share_jumping());
+        let jumping = self.share_jumping();
+        self.jump = self.jump.max(jumping);
         if !settled {
             self.shifted_for += seconds;
             return Verdict::Shifted;
@@ -199,7 +185,42 @@ impl Lighting {
         if switched {
             self.announce(if seen.infrared { Cause::Infrared } else { Cause::Light });
         }
-        Verdict::Settled { at_once: switched || self.jump > LAMP_SHARE.max(0.5 * seen.switched) }
+        // The shadow of a lorry jumps as a lamp does, but goes on moving.
+        let is_lamp = self.jump > LAMP_SHARE.max(0.5 * seen.switched) && jumping < RESTING_SHARE * self.jump;
+        Verdict::Settled { at_once: switched || is_lamp }
+    }
+
+    /// Neither the reference nor any light on it explains the frame.
+    fn judge_lost_view(&mut self, seconds: f32, infrared: bool) -> Verdict {
+        let ratio_to = |earlier: &Colour| {
+            let [was, is] = [earlier, &self.frame].map(|colour| mean(&colour[0]).max(0.0) + 10.0);
+            was.max(is) / was.min(is)
+        };
+        let cause = if infrared {
+            Cause::Infrared
+        } else if ratio_to(&self.reference) > 2.0 {
+            Cause::Light
+        } else {
+            Cause::View
+        };
+        let is_first = self.lost_for == 0.0;
+        let was_switching = self.shifted_for > 0.0 && self.jump > GLOBAL_SHARE;
+        if is_first && (was_switching || ratio_to(&self.previous) > 2.0) {
+            self.crowded_for = 0.0;
+        }
+        self.lost_at_once =
+            if is_first { self.crowded_for == 0.0 } else { self.lost_at_once && self.crowded_for < 3.0 };
+        self.crowded_for += seconds;
+        let is_still = self.share_differing(&self.previous, 1.5, false) < 0.15;
+        self.lost_for = if is_still { self.lost_for + seconds } else { f32::MIN_POSITIVE };
+        // A switch need only outlast a flash: noise in the dark never stands still.
+        let is_switch = (!is_first || was_switching) && self.lost_at_once && cause != Cause::View;
+        if !is_switch && self.lost_for < REBUILD_SECONDS[usize::from(!self.lost_at_once)] {
+            return if is_first && self.lost_at_once { Verdict::Shifted } else { Verdict::Steady };
+        }
+        self.announce(cause);
+        (self.lost_for, self.crowded_for, self.shifted_for) = (0.0, 0.0, 0.0);
+        if cause == Cause::View { Verdict::Rebuild } else { Verdict::Replace }
     }
 
     fn announce(&mut self, cause: Cause) {
@@ -286,7 +307,7 @@ impl Lighting {
 
     /// Whether the frame is in the light of `earlier`, a thumbnail from [`Self::reference`].
     pub fn resembles(&self, earlier: &Colour) -> bool {
-        self.share_differing(earlier, 1.0, true) < 0.15
+        self.share_differing(earlier, 1.0, mean(&self.free) > 0.5) < 0.15
     }
 
     pub fn reference(&self) -> &Colour {
@@ -317,11 +338,7 @@ impl Lighting {
     /// The correlation of the frame's edges with the reference's, away from objects.
     fn edge_agreement(&self) -> f32 {
         let (mut both, mut before, mut after) = (0.0, 1.0, 1.0);
-        let explained = |x, y| {
-            let [reference, frame] =
-                [&self.lit, &self.frame].map(|colour| colour.each_ref().map(|raster| raster.get(x, y)));
-            self.free.get(x, y) > 0.0 && difference(&Pair { reference, frame }) < 1.5
-        };
+        let explained = |x, y| self.free.get(x, y) > 0.0 && difference_at([&self.lit, &self.frame], x, y) < 1.5;
         for [a, b] in self.edges(explained) {
             // The root keeps a few strong edges from deciding alone.
             let [a, b] = [a, b].map(|edge| edge.abs().sqrt().copysign(edge));
@@ -332,8 +349,20 @@ impl Lighting {
 
     /// Whether a part of the reference still shows as it was, as it does around a lorry.
     fn old_view_shows(&self) -> bool {
-        let strong = self.edges(|_, _| true).filter(|[before, _]| before.abs() > 4.0);
-        share(strong.map(|[before, after]| (after - before).abs() < 0.15 * before.abs())) > 1.0 - REBUILD_SHARE - 0.08
+        let is_strong = |[before, _]: &[f32; 2]| before.abs() > 4.0;
+        let is_kept = |[before, after]: &[f32; 2]| (after - before).abs() < 0.15 * before.abs();
+        let unchanged = self.edges(|x, y| difference_at([&self.reference, &self.frame], x, y) < 2.0);
+        let kept = unchanged.filter(is_strong).filter(is_kept).count() as f32
+            / self.edges(|_, _| true).filter(is_strong).count().max(1) as f32;
+        // What is left may have few edges, but then it is whole rows or columns.
+        let Size { width, height } = self.free.size();
+        let (mut in_row, mut in_column) = (vec![0; height], vec![0; width]);
+        for (index, _) in pairs(&self.reference, &self.frame).enumerate().filter(|(_, pair)| difference(pair) < 1.0) {
+            in_row[index / width] += 1;
+            in_column[index % width] += 1;
+        }
+        let whole = |counts: &[usize], length: usize| share(counts.iter().map(|count| 10 * count >= 8 * length));
+        kept.max(whole(&in_row, width) + whole(&in_column, height)) > OLD_VIEW_SHARE
     }
 
     /// The luma steps between neighbouring cells, in the reference and in the frame.
@@ -361,6 +390,11 @@ pub fn pairs<'a>(reference: &'a Colour, frame: &'a Colour) -> impl Iterator<Item
 fn difference(Pair { reference, frame }: &Pair) -> f32 {
     let colour = (frame[1] - reference[1]).abs() + (frame[2] - reference[2]).abs();
     max((frame[0] - reference[0]).abs(), 1.5 * colour) / (3.0 + 0.03 * max(frame[0] + reference[0], 0.0))
+}
+
+fn difference_at(thumbnails: [&Colour; 2], x: usize, y: usize) -> f32 {
+    let [reference, frame] = thumbnails.map(|colour| colour.each_ref().map(|raster| raster.get(x, y)));
+    difference(&Pair { reference, frame })
 }
 
 fn share(flags: impl Iterator<Item = bool>) -> f32 {

@@ -15,17 +15,42 @@ pub fn majority(source: &BitMask, target: &mut BitMask) {
 
 /// Grows `mask` by `radius` pixels each way.
 pub fn dilate(mask: &mut BitMask, scratch: &mut BitMask, radius: usize) {
-    for _ in 0..radius {
-        filter(mask, scratch, |rows| rows.as_flattened().iter().fold(0, |all, word| all | word));
-        std::mem::swap(mask, scratch);
-    }
+    gather(mask, scratch, radius, 0, |a, b| a | b);
 }
 
 /// Shrinks `mask` by `radius` pixels each way.
 pub fn erode(mask: &mut BitMask, scratch: &mut BitMask, radius: usize) {
-    for _ in 0..radius {
-        filter(mask, scratch, |rows| rows.as_flattened().iter().fold(!0, |all, word| all & word));
-        std::mem::swap(mask, scratch);
+    gather(mask, scratch, radius, !0, |a, b| a & b);
+}
+
+/// Joins the pixels of each square, down and then across. `outside` is the word that `join` ignores.
+#[inline(always)]
+fn gather(mask: &mut BitMask, scratch: &mut BitMask, radius: usize, outside: u64, join: impl Fn(u64, u64) -> u64) {
+    let (width, words) = (mask.size().width, mask.words_per_row());
+    let padding = outside & !(!0 >> (64 * words - width));
+    let mut reached = 0;
+    while reached < radius {
+        // A longer step would leave gaps near the border.
+        let step = (radius - reached).min(reached + 1).min(63);
+        reached += step;
+        let (source, joined, apart) = (mask.words(), scratch.words_mut(), step * words);
+        joined.copy_from_slice(source);
+        joined.iter_mut().zip(source.iter().skip(apart)).for_each(|(own, &below)| *own = join(*own, below));
+        joined.iter_mut().skip(apart).zip(source).for_each(|(own, &above)| *own = join(*own, above));
+        let across = |before: u64, here: u64, after: u64| {
+            join(join(here << step | before >> (64 - step), here), here >> step | after << (64 - step))
+        };
+        for (row, out) in joined.chunks_exact_mut(words).zip(mask.words_mut().chunks_exact_mut(words)) {
+            row[words - 1] |= padding;
+            for (out, three) in out[1..].iter_mut().zip(row.windows(3)) {
+                *out = across(three[0], three[1], three[2]);
+            }
+            let word = |index: usize| row.get(index).copied().unwrap_or(outside);
+            for end in [0, words - 1] {
+                out[end] = across(word(end.wrapping_sub(1)), row[end], word(end + 1));
+            }
+        }
+        mask.clear_padding();
     }
 }
 
@@ -62,4 +87,42 @@ fn filter(source: &BitMask, target: &mut BitMask, rule: impl Fn([[u64; 3]; 3]) -
         }
     }
     target.clear_padding();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::frame::Size;
+
+    #[test]
+    fn each_operation_agrees_with_its_definition() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for (width, height, radius, share) in [
+            (1, 1, 1, 0.5),
+            (64, 9, 1, 0.5),
+            (65, 20, 3, 0.01),
+            (130, 7, 4, 0.99),
+            (200, 40, 12, 0.002),
+            (70, 30, 7, 0.998),
+        ] {
+            let size = Size::new(width, height);
+            let source = BitMask::from_fn(size, |_, _| random.f32() < share);
+            let by_count = |radius: usize, rule: fn(usize, usize) -> bool| {
+                let around = move |at: usize, side: usize| {
+                    (at..=at + 2 * radius).map(move |to| to.saturating_sub(radius).min(side - 1))
+                };
+                BitMask::from_fn(size, |x, y| {
+                    let set = around(y, height).map(|y| around(x, width).filter(|&x| source.get(x, y)).count()).sum();
+                    rule(set, (2 * radius + 1).pow(2))
+                })
+            };
+            let [mut grown, mut shrunk, mut scratch] = [(); 3].map(|()| source.clone());
+            dilate(&mut grown, &mut scratch, radius);
+            erode(&mut shrunk, &mut scratch, radius);
+            majority(&source, &mut scratch);
+            assert_eq!(grown, by_count(radius, |set, _| set > 0), "{size}");
+            assert_eq!(shrunk, by_count(radius, |set, all| set == all), "{size}");
+            assert_eq!(scratch, by_count(1, |set, all| 2 * set > all), "{size}");
+        }
+    }
 }

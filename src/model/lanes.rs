@@ -1,18 +1,18 @@
-//! The vector that every kernel works on: sixteen pixels in 16-bit lanes, at any SIMD level.
+//! The vector that every kernel works on: 32 pixels in 16-bit lanes, at any SIMD level.
 //!
 //! The width is fixed so that state has one layout, and a kernel branches alike on every CPU.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i16x16, mask16x16, u8x16, u8x32, u16x16};
+use fearless_simd::{i16x32, mask16x32, u8x16, u8x32, u8x64, u16x32};
 
-pub const LANES: usize = 16;
+pub const LANES: usize = 32;
 
-pub type Vector<S> = i16x16<S>;
-pub type Mask<S> = mask16x16<S>;
+pub type Vector<S> = i16x32<S>;
+pub type Mask<S> = mask16x32<S>;
 
 /// One vector in memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub struct Lanes(pub [i16; LANES]);
 
 impl Lanes {
@@ -51,15 +51,14 @@ pub fn multiply_high<S: Simd>(a: Vector<S>, b: Vector<S>) -> Vector<S> {
 /// Block `block` of a row of bytes, with zeros past its end.
 #[inline(always)]
 pub fn load<S: Simd>(simd: S, row: &[u8], block: usize) -> Vector<S> {
-    widen(u8x16::load_array(simd, padded(row, block * LANES)))
+    widen(u8x32::load_array(simd, padded(row, block * LANES)))
 }
 
 /// The chroma under block `block`, each sample twice.
 #[inline(always)]
 pub fn load_chroma<S: Simd>(simd: S, row: &[u8], block: usize) -> Vector<S> {
-    let samples = u64::from_le_bytes(padded(row, block * LANES / 2));
-    let samples: u8x16<S> = fearless_simd::u64x2::splat(simd, samples).bitcast();
-    widen(samples.zip_low(samples))
+    let samples = u8x16::load_array(simd, padded(row, block * LANES / 2));
+    widen(samples.zip_low(samples).combine(samples.zip_high(samples)))
 }
 
 /// Y, U and V of one block.
@@ -77,32 +76,31 @@ pub fn store<S: Simd>(value: Vector<S>, row: &mut [u8], block: usize) {
 /// Writes the even lanes as the chroma under block `block`.
 #[inline(always)]
 pub fn store_chroma<S: Simd>(value: Vector<S>, row: &mut [u8], block: usize) {
-    let bytes = narrow(value);
-    let even: fearless_simd::u64x2<S> = bytes.unzip_low(bytes).bitcast();
-    write(row, block * LANES / 2, even[0].to_le_bytes());
+    let (low, high) = narrow(value).split();
+    write(row, block * LANES / 2, low.unzip_low(high).to_array());
 }
 
 /// The bits of block `block` in a row of a bit mask.
 #[inline(always)]
-pub fn bits(row: &[u64], block: usize) -> u16 {
-    (row[block / 4] >> (block % 4 * LANES)) as u16
+pub fn bits(row: &[u64], block: usize) -> u32 {
+    (row[block / 2] >> (block % 2 * LANES)) as u32
 }
 
 /// Adds `mask` to block `block` in a row of a bit mask.
 #[inline(always)]
 pub fn mark<S: Simd>(row: &mut [u64], block: usize, mask: Mask<S>) {
-    row[block / 4] |= mask.to_bitmask() << (block % 4 * LANES);
+    row[block / 2] |= mask.to_bitmask() << (block % 2 * LANES);
 }
 
 #[inline(always)]
-fn widen<S: Simd>(bytes: u8x16<S>) -> Vector<S> {
+fn widen<S: Simd>(bytes: u8x32<S>) -> Vector<S> {
     bytes.combine(bytes).widen().0.bitcast()
 }
 
 #[inline(always)]
-fn narrow<S: Simd>(value: Vector<S>) -> u8x16<S> {
-    let clamped: u16x16<S> = value.max(0).bitcast();
-    let twice: u8x32<S> = clamped.saturating_narrow(clamped);
+fn narrow<S: Simd>(value: Vector<S>) -> u8x32<S> {
+    let clamped: u16x32<S> = value.max(0).bitcast();
+    let twice: u8x64<S> = clamped.saturating_narrow(clamped);
     twice.split().0
 }
 

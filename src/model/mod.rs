@@ -59,11 +59,13 @@ pub struct Segmentation {
     pub learning: bool,
     /// Set on the one frame where the whole scene changed.
     pub scene_change: Option<Cause>,
+    /// How far a shaking camera has moved the scene in this frame, in pixels right and down.
+    pub shake: [isize; 2],
 }
 
 impl Segmentation {
     pub fn new(size: Size) -> Self {
-        Self { foreground: BitMask::new(size), shadow: BitMask::new(size), learning: true, scene_change: None }
+        Self { foreground: BitMask::new(size), shadow: BitMask::new(size), learning: true, ..Self::default() }
     }
 }
 

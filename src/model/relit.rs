@@ -20,14 +20,27 @@ pub struct Relit {
     anchor: Option<Background>,
     /// The objects from before that change: a mask made in half-explained light holds more than objects.
     objects: BitMask,
-    /// The background in the light before the last switch, and its thumbnail.
-    remembered: Option<(PictureBuf, Colour)>,
+    remembered: Option<Remembered>,
     /// Stream seconds since the reference was last taken from the model.
     reference_age: f32,
 }
 
-/// The model drifts by itself, so a change is checked against a reference that is at most this old.
-const REFERENCE_SECONDS: f32 = 4.0;
+/// The background in the light before the last switch.
+struct Remembered {
+    picture: PictureBuf,
+    thumbnail: Colour,
+    /// In stream seconds, up to [`FRESH_SECONDS`].
+    age: f32,
+}
+
+/// For this long, nothing is likely to have come or gone since a background was remembered.
+const FRESH_SECONDS: f32 = 5.0;
+/// The model drifts by itself, so a change is checked against a recent reference. Taking it may read this many pixels
+/// a second.
+const REFERENCE_PIXEL_RATE: f32 = 400_000.0;
+
+/// A mask this empty in the new light holds objects, and not errors of the estimate.
+const WELL_EXPLAINED_SHARE: f32 = 0.01;
 
 impl Relit {
     pub fn new(first: &Picture, build: Builder) -> Result<Self, ModelError> {
@@ -53,15 +66,24 @@ impl Relit {
         self.reference_age = 0.0;
     }
 
+    fn settle(&mut self, level: Level, background: &Background) {
+        self.model.adopt(background);
+        self.refer_to(level, background);
+    }
+
     fn follow_light(&mut self, picture: &Picture, step: &Step, out: &mut Segmentation) -> Result<(), ModelError> {
         let level = step.workers.level();
         if self.anchor.is_none() {
             self.objects.copy_from(&out.foreground);
         }
         self.lighting.look(level, picture, &self.objects);
-        self.reference_age = (self.reference_age + step.seconds).min(REFERENCE_SECONDS);
+        let stale = picture.size().area() as f32 / REFERENCE_PIXEL_RATE;
+        self.reference_age = (self.reference_age + step.seconds).min(stale);
+        if let Some(remembered) = &mut self.remembered {
+            remembered.age = (remembered.age + step.seconds).min(FRESH_SECONDS);
+        }
         let changed = self.lighting.looks_changed();
-        if changed && self.anchor.is_none() && self.reference_age == REFERENCE_SECONDS {
+        if changed && self.anchor.is_none() && self.reference_age == stale {
             self.refer_to(level, &self.current_background(picture));
         }
         let verdict = self.lighting.decide(level, step.seconds, changed);
@@ -74,21 +96,31 @@ impl Relit {
                 self.model.adopt(&lit);
                 self.anchor = Some(anchor);
             }
-            Verdict::Settled { at_once } => {
+            Verdict::Settled { at_once: false } => {
                 let mut lit = self.anchor.take().unwrap_or_else(|| self.current_background(picture));
-                let leaving = at_once.then(|| (lit.picture.clone(), self.lighting.reference().clone()));
-                match self.remembered.take_if(|(_, thumbnail)| at_once && self.lighting.resembles(thumbnail)) {
-                    Some((remembered, _)) => lit.picture = remembered,
+                self.relight(level, &mut lit);
+                self.settle(level, &lit);
+            }
+            Verdict::Settled { at_once: true } | Verdict::Replace => {
+                let mut lit = self.anchor.take().unwrap_or_else(|| self.current_background(picture));
+                let leaving =
+                    Remembered { picture: lit.picture.clone(), thumbnail: self.lighting.reference().clone(), age: 0.0 };
+                let known = self.remembered.replace(leaving).filter(|known| self.lighting.resembles(&known.thumbnail));
+                let is_fresh = known.as_ref().is_some_and(|known| known.age < FRESH_SECONDS);
+                match known {
+                    Some(known) => lit.picture = known.picture,
                     None => self.relight(level, &mut lit),
                 }
-                if at_once {
+                if !is_fresh {
                     // Only the frame knows the new light exactly. The estimate is for what objects hide.
-                    self.keep_objects(&out.foreground);
+                    if verdict == Verdict::Replace {
+                        self.objects.clear()
+                    } else {
+                        self.keep_objects(&out.foreground)
+                    }
                     lit.picture.copy_outside(picture, &self.objects, 0..picture.size().height);
-                    self.remembered = leaving;
                 }
-                self.model.adopt(&lit);
-                self.refer_to(level, &lit);
+                self.settle(level, &lit);
             }
             Verdict::Rebuild => {
                 (self.model, self.anchor) = ((self.build)(picture)?, None);
@@ -105,9 +137,8 @@ impl Relit {
         let (mut cleaner, mut near) = (Cleaner::new(latest.size()), self.objects.clone());
         let margin = latest.size().height.div_ceil(60);
         cleaner.dilate(&mut near, 2 * margin);
-
         near.intersect(latest);
-        self.objects.add(&near);
+        self.objects.add(if latest.share() < WELL_EXPLAINED_SHARE { latest } else { &near });
         self.lighting.mark_moving(&mut self.objects);
         cleaner.dilate(&mut self.objects, margin);
     }
@@ -148,12 +179,11 @@ impl Model for Relit {
 
     fn adopt(&mut self, background: &Background) {
         self.anchor = None;
-        self.model.adopt(background);
-        self.refer_to(Level::new(), background);
+        self.settle(Level::new(), background);
     }
 
     fn state_bytes(&self) -> usize {
-        let remembered = self.remembered.as_ref().map_or(0, |(picture, _)| picture.bytes());
+        let remembered = self.remembered.as_ref().map_or(0, |remembered| remembered.picture.bytes());
         self.model.state_bytes() + remembered + size_of_val(self.objects.words())
     }
 }

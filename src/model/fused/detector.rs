@@ -25,6 +25,9 @@ const HELD_SECONDS: f32 = 600.0;
 const HEAD_START_SECONDS: f32 = 0.5;
 /// An object joins the background after standing still for this long.
 const FORGET_SECONDS: f32 = 60.0;
+/// A background that was only glimpsed was probably something passing, and gives way to whatever stands still briefly.
+const GLIMPSE_SECONDS: f32 = 0.1;
+const REPLACE_SECONDS: f32 = 0.3;
 /// A blob is tested for a ghost after standing still for this long.
 const GHOST_SECONDS: f32 = 0.4;
 
@@ -128,13 +131,15 @@ impl Detector {
 
         self.cleaner.despeckle(shadows);
         self.shadows.narrow(shadows, mask);
+
         mask.remove(shadows);
         out.shadow.add(shadows);
         self.cleaner.despeckle(mask);
         self.cleaner.close(mask, 1);
 
         self.blobs.label(mask);
-        judge::keep_objects(&self.blobs, &self.evidence.coarse_total, &self.history, mask);
+
+        judge::keep_objects(&self.blobs, &self.evidence.coarse_total, &self.history, step.tolerance, mask);
 
         let faint = core;
         self.evidence.mark_faint(level, self.views.contrast, step.tolerance, &mut self.scratch, faint);
@@ -150,9 +155,14 @@ impl Detector {
     /// Takes ghosts, and objects that have stood for long, out of `mask` and into the background.
     fn absorb_still(&mut self, level: Level, mask: &mut BitMask) {
         let ([still, gone], [seconds, ..]) = (&mut self.spare, &mut self.scratch.full);
-        seconds.double(level, &self.history.still);
-        seconds.threshold(level, FORGET_SECONDS, gone);
+        let [overdue, ..] = &mut self.scratch.half;
+        cells!(level, [overdue], [self.history.still, self.history.support], |_, [still, support]| {
+            [still - if support < GLIMPSE_SECONDS { REPLACE_SECONDS } else { FORGET_SECONDS }]
+        });
+        seconds.double(level, overdue);
+        seconds.threshold(level, 0.0, gone);
         gone.intersect(mask);
+        seconds.double(level, &self.history.still);
         seconds.threshold(level, GHOST_SECONDS, still);
         still.intersect(mask);
         self.cleaner.despeckle(still);
@@ -193,6 +203,9 @@ impl Model for Detector {
         self.age = (self.age + step.seconds).min(MIXTURE_SECONDS);
         self.in_this_light =
             if out.scene_change.is_some() { 0.0 } else { (self.in_this_light + step.seconds).min(MEMORY_SECONDS) };
+        if out.scene_change.is_some() {
+            self.history.doubt(level);
+        }
         self.frames = (self.frames + 1).min(LEARNING_FRAMES);
         step.laps.lap("evidence");
         self.detect(picture, step, out);

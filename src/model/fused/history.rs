@@ -19,7 +19,7 @@ const ARRIVAL_SHARE: f32 = 0.3;
 /// A colour is familiar when the background has it nearby to within this many grey levels, at full contrast.
 const FAMILIAR: f32 = 12.0;
 /// A region is restless when its usual difference exceeds the noise by this, at full contrast.
-const RESTLESS: f32 = 1.5;
+const RESTLESS: f32 = 2.5;
 /// Counts of seconds stop here.
 const LONGEST: f32 = 1000.0;
 
@@ -82,6 +82,11 @@ impl History {
                 ]
             }
         );
+    }
+
+    /// After a switch, the background away from objects is a single frame again.
+    pub fn doubt(&mut self, level: Level) {
+        cells!(level, [self.support], [self.cover], |[support], [cover]| [support * cover]);
     }
 
     /// Marks what must not be learned.

@@ -15,18 +15,22 @@ const STRONG_SHARE: f32 = 0.05;
 const ARRIVED_SHARE: f32 = 0.2;
 
 /// A blob is foliage when this share of it has a colour from nearby, in a restless place.
-const LEAFY_SHARE: f32 = 0.6;
+const LEAFY_SHARE: f32 = 0.85;
+/// For a blob under this share of the picture, less is enough.
+const TWIG_AREA: f32 = 0.005;
+const TWIG_LEAFY_SHARE: f32 = 0.7;
 
 /// Removes the other blobs from `mask`. `total` is at half size.
-pub fn keep_objects(blobs: &Blobs, total: &Raster, history: &History, mask: &mut BitMask) {
+pub fn keep_objects(blobs: &Blobs, total: &Raster, history: &History, tolerance: f32, mask: &mut BitMask) {
     let counts = count(blobs, [(total, STRONG), (&history.arrived, 0.5), (&history.leafy, 0.5)]);
-    let least_area = mask.size().area() as f32 * LEAST_AREA;
+    let twig_area = mask.size().area() as f32 * TWIG_AREA;
+    let least_area = mask.size().area() as f32 * LEAST_AREA * tolerance * tolerance;
     blobs.fill(mask, false, |index| {
         let (area, [strong, arrived, leafy]) = (blobs.blobs()[index].area as f32, counts[index]);
         area <= least_area
             || strong <= LEAST_STRONG.max(area * STRONG_SHARE)
             || arrived <= area * ARRIVED_SHARE
-            || leafy > area * LEAFY_SHARE
+            || leafy > area * if area < twig_area { TWIG_LEAFY_SHARE } else { LEAFY_SHARE }
     });
 }
 

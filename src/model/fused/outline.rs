@@ -139,6 +139,8 @@ impl Model for Outlined {
         self.model.segment(&grid, step, &mut self.masks)?;
         (out.learning, out.scene_change) = (self.masks.learning, self.masks.scene_change);
 
+        out.shake = self.masks.shake.map(|cells| cells * cell as isize);
+
         self.inner.copy_from(&self.masks.foreground);
         self.band.copy_from(&self.masks.foreground);
         self.cleaner.erode(&mut self.inner, 1);

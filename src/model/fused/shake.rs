@@ -198,9 +198,9 @@ impl Model for Steadied {
         step.laps.lap("shake");
         self.masks.scene_change = None;
         self.model.segment(&steady, step, &mut self.masks)?;
-        let pixels = self.shift.map(|parts| (parts + PARTS / 2).div_euclid(PARTS));
-        translate(&self.masks.foreground, pixels, &mut out.foreground);
-        translate(&self.masks.shadow, pixels, &mut out.shadow);
+        out.shake = self.shift.map(|parts| (parts + PARTS / 2).div_euclid(PARTS));
+        translate(&self.masks.foreground, out.shake, &mut out.foreground);
+        translate(&self.masks.shadow, out.shake, &mut out.shadow);
         out.shadow.remove(&out.foreground);
         (out.learning, out.scene_change) = (self.masks.learning, self.masks.scene_change);
         Ok(())

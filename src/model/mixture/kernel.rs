@@ -21,7 +21,7 @@ const DARKEST_SHADOW: i16 = 10;
 /// The chroma levels by which a shadow may differ from the dimmed background.
 const SHADOW_TINT: i16 = 3;
 
-/// One mode of sixteen pixels.
+/// One mode of one block of pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Gaussian {
     pub mean: [Lanes; 3],

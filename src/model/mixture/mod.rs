@@ -17,10 +17,11 @@ use self::kernel::{FULL_WEIGHT, Gaussian, MAX_VARIANCE, MEAN_BITS, NEW_VARIANCE,
 use super::Background;
 use super::lanes::{self, LANES, Lanes};
 use crate::frame::{BitMask, Picture, Size};
+use crate::raster::to_byte;
 use crate::workers::{BAND_ROWS, Workers};
 
 /// Rows take as many turns as keep each step near this size.
-const LEAST_STEP: f32 = 0.008;
+const LEAST_STEP: f32 = 0.019;
 const MOST_TURNS: f32 = 8.0;
 
 /// How the mixture treats one frame.
@@ -116,7 +117,7 @@ impl Mixture {
                     // The spread is 4 x 0.8 standard deviations, and 3.2² / 32 = 0.32.
                     let mut spread = mode.variance;
                     for lane in &mut spread.0 {
-                        *lane = (f32::from(*lane) * 0.32).sqrt() as i16;
+                        *lane = to_byte((f32::from(*lane) * 0.32).sqrt()).into();
                     }
                     lanes::store(spread.get(simd), &mut out.spread[y * width..][..width], block);
                 }
