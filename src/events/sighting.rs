@@ -7,6 +7,8 @@ use crate::mask::{Blob, Blobs};
 const MAX_SIGHTINGS: usize = 96;
 /// At the default sensitivity. A person 0.045 high has about this area.
 const MIN_AREA: f32 = 0.000_3;
+/// Raindrops, insects, ripples and letters have less than this area.
+pub const SMALL_AREA: f32 = 0.012;
 
 /// A blob, with lengths in shorter sides of the picture and places as a steady camera would show them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,7 +52,7 @@ impl Sighting {
 
     /// Rain, insects, webs and lettering are all brighter than the scene, and glaring, slender or tiny.
     pub fn glints(&self) -> bool {
-        let is_glaring = self.contrast > 50.0 && self.area < 0.012;
+        let is_glaring = self.contrast > 50.0 && self.area < SMALL_AREA;
         is_glaring || self.contrast > 8.0 && (self.stoutness() < 0.11 || self.length() < 0.07)
     }
 

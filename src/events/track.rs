@@ -1,22 +1,33 @@
 //! One blob followed through time: whether it is moving, and whether it has come to rest.
 
-use super::sighting::Sighting;
+use super::sighting::{SMALL_AREA, Sighting};
 use super::trail::{MAX_SPEED, Proof, Trail};
 
 /// An object that has not stirred for this long is static.
 const STATIC_SECONDS: f64 = 5.0;
 /// One that stirs but goes nowhere counts as moving for this long.
 const LOITER_SECONDS: f64 = 10.0;
+/// A blob that has gone nowhere in its first seconds is as doubtful as one in a restless place.
+const IDLE_SECONDS: f64 = 1.5;
 /// How long a blob may be missing, once it has travelled and before.
 const PATIENCE: [f64; 2] = [0.7, 0.25];
 /// An object over this area hides its own movement, so it needs no travel and is never taken to be at rest.
 const FILLING_AREA: f32 = 0.7;
 
-const PLAIN_PROOF: Proof = Proof { seconds: 0.35, samples: 3, distance: 0.012 };
+const PLAIN_PROOF: Proof = Proof { seconds: 0.35, samples: 3, distance: 0.012, needs_new_ground: true };
 /// For blobs that glint.
-const STRICT_PROOF: Proof = Proof { seconds: 0.9, samples: 5, distance: 0.1 };
+const STRICT_PROOF: Proof = Proof { seconds: 0.9, samples: 5, distance: 0.1, ..PLAIN_PROOF };
+/// A few drops may fall in a row by chance.
+const RAIN_PROOF: Proof = Proof { samples: 5, ..PLAIN_PROOF };
 /// For other blobs, where the mask is restless.
-const RESTLESS_PROOF: Proof = Proof { seconds: 0.7, samples: 4, distance: 0.06 };
+const RESTLESS_PROOF: Proof = Proof { seconds: 0.7, samples: 4, distance: 0.06, ..PLAIN_PROOF };
+
+/// What goes on around a blob that could be mistaken for its travel.
+#[derive(Clone, Copy)]
+pub struct Surroundings {
+    pub is_restless: bool,
+    pub is_raining: bool,
+}
 
 #[derive(Clone, Debug)]
 pub struct Track {
@@ -51,18 +62,18 @@ impl Track {
     }
 
     /// How badly `sighting` continues this track, or `None` if it cannot.
-    pub fn mismatch(&self, now: f64, sighting: &Sighting) -> Option<f32> {
+    pub fn mismatch(&self, now: f64, sighting: &Sighting, is_raining: bool) -> Option<f32> {
         let seconds = (now - self.seen_at) as f32;
         let length = self.last.length().max(sighting.length());
         let velocity = self.velocity.unwrap_or_default();
         let [x, y] = [0, 1].map(|axis| sighting.centre[axis] - self.last.centre[axis] - velocity[axis] * seconds);
         let reach = length * (0.6 + seconds * if self.velocity.is_some() { 2.0 } else { MAX_SPEED });
-        if x * x + y * y > reach * reach {
+        let could_be_another_drop = is_raining && sighting.area < SMALL_AREA && !self.last.touches(sighting);
+        if x * x + y * y > reach * reach || could_be_another_drop {
             return None;
         }
         let growth = (sighting.area / self.last.area).ln().abs();
         let most_growth = if self.last.at_border && sighting.at_border { 2.3 } else { 1.4 };
-        // A raindrop that touched an object must not take its track over.
         let preference = if self.is_moving(now) {
             0.0
         } else if self.velocity.is_some() {
@@ -74,7 +85,7 @@ impl Track {
     }
 
     /// `tolerance` scales the proof of travel that is asked for.
-    pub fn follow(&mut self, now: f64, sighting: &Sighting, is_restless_place: bool, tolerance: f32) {
+    pub fn follow(&mut self, now: f64, sighting: &Sighting, around: Surroundings, tolerance: f32) {
         let seconds = (now - self.seen_at) as f32;
         let step = [0, 1].map(|axis| (sighting.centre[axis] - self.last.centre[axis]) / seconds);
         let (known, trust) = (self.velocity.unwrap_or(step), (seconds / 0.3).min(0.8));
@@ -86,23 +97,31 @@ impl Track {
         let is_proven = self.travelled_at.is_some_and(|time| now - time < 1.0);
         if self.trail.offer(now, sighting)
             && !is_proven
-            && (self.trail.shows_travel(self.proof(is_restless_place, tolerance))
+            && (self.trail.shows_travel(self.proof(around, tolerance))
                 || self.trail.stays_over(FILLING_AREA, PLAIN_PROOF))
         {
             (self.travelled_at, self.stirred_at, self.is_static) = (Some(now), now, false);
         }
     }
 
-    fn proof(&self, is_restless_place: bool, tolerance: f32) -> Proof {
+    fn proof(&self, around: Surroundings, tolerance: f32) -> Proof {
+        let has_idled = self.travelled_at.is_none() && self.trail.seconds() > IDLE_SECONDS;
         let proof = if self.trail.mostly_glints() {
             STRICT_PROOF
-        } else if is_restless_place {
+        } else if around.is_restless || has_idled {
             RESTLESS_PROOF
+        } else if around.is_raining && self.last.area < SMALL_AREA {
+            RAIN_PROOF
         } else {
             PLAIN_PROOF
         };
         let least = (0.2 * self.last.area.sqrt()).min(0.04);
-        Proof { seconds: proof.seconds * tolerance, distance: proof.distance.max(least) * tolerance, ..proof }
+        Proof {
+            seconds: proof.seconds * tolerance,
+            distance: proof.distance.max(least) * tolerance,
+            needs_new_ground: self.travelled_at.is_none(),
+            ..proof
+        }
     }
 
     /// Shrinking alone does not count, since that is how a model absorbs an object.

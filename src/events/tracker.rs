@@ -1,15 +1,17 @@
 //! Follows blobs from frame to frame, to tell objects from clutter.
 
 use super::sighting::{Sighting, Spotter, unit};
-use super::track::Track;
+use super::track::{Surroundings, Track};
 use crate::frame::Plane;
 use crate::mask::{Blob, Blobs};
 
 /// Missing tracks linger, so there can be more of them than blobs.
 const MAX_TRACKS: usize = 192;
 /// A place is restless at once when this many blobs within this distance go nowhere, as in a tree or on ripples.
-const CROWD_RADIUS: usize = 3;
+const CROWD: usize = 3;
 const CROWD_REACH: f32 = 0.4;
+/// With more strangers than this in each frame, it is raining or snowing.
+const RAINING: f32 = 3.0;
 
 /// The objects of one frame.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +31,8 @@ pub struct Tracker {
     /// A mismatch, a track and a sighting.
     pairs: Vec<(f32, usize, usize)>,
     is_claimed: Vec<bool>,
+    /// How many blobs in a frame lie where no track is, as a mean over the last few frames.
+    strangers: f32,
     unrest: Unrest,
     objects: Objects,
 }
@@ -36,14 +40,19 @@ pub struct Tracker {
 impl Tracker {
     /// Takes a frame that came `seconds` after the one before, which must be above 0.
     pub fn update(&mut self, blobs: &Blobs, luma: Plane, shake: [isize; 2], seconds: f32, tolerance: f32) -> &Objects {
+        let before = self.now;
         self.now += f64::from(seconds);
-        let Self { now, tracks, pairs, is_claimed, unrest, objects, .. } = self;
+        let Self { now, tracks, pairs, is_claimed, strangers, unrest, objects, .. } = self;
         let (now, sightings) = (*now, self.spotter.spot(blobs, luma, shake, tolerance));
         unrest.extent = [luma.size().width, luma.size().height].map(|side| side as f32 / unit(luma.size()));
 
+        let is_stranger =
+            |sighting: &&Sighting| !tracks.iter().any(|track| track.is_seen(before) && track.last.touches(sighting));
+        *strangers += (sightings.iter().filter(is_stranger).count() as f32 + 1e-6 - *strangers) * 0.3;
+        let is_raining = *strangers > RAINING;
         pairs.clear();
         for (track_index, track) in tracks.iter().enumerate() {
-            let pair = |(index, sighting)| Some((track.mismatch(now, sighting)?, track_index, index));
+            let pair = |(index, sighting)| Some((track.mismatch(now, sighting, is_raining)?, track_index, index));
             pairs.extend(sightings.iter().enumerate().filter_map(pair));
         }
         pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
@@ -54,9 +63,8 @@ impl Tracker {
                 let sighting = &sightings[index];
                 let is_beside =
                     |other: &&Track| other.is_clutter(now) && other.last.distance_to(sighting) < CROWD_REACH;
-                let is_restless =
-                    unrest.is_restless(sighting) || tracks.iter().filter(is_beside).count() >= CROWD_RADIUS;
-                tracks[track].follow(now, sighting, is_restless, tolerance);
+                let is_restless = unrest.is_restless(sighting) || tracks.iter().filter(is_beside).count() >= CROWD;
+                tracks[track].follow(now, sighting, Surroundings { is_restless, is_raining }, tolerance);
             }
         }
         tracks.retain_mut(|track| track.is_seen(now) || track.survives_miss(now, seconds));

@@ -159,12 +159,12 @@ impl Lighting {
         if seen.unexplained > REBUILD_SHARE - 0.15 && !self.old_view_shows() {
             return self.judge_lost_view(seconds, seen.infrared);
         }
-        let settled = self.shifted_for > LONGEST_SHIFT_SECONDS
-            || (self.shifted_for > 0.0 && self.share_differing(&self.previous, 1.0, false) < 0.3);
+        let has_come_to_rest = self.shifted_for > 0.0 && self.share_differing(&self.previous, 1.0, false) < 0.3;
+        let settled = has_come_to_rest || self.shifted_for > LONGEST_SHIFT_SECONDS;
         self.lost_for = 0.0;
         self.crowded_for = if crowded { (self.crowded_for + seconds).min(3600.0) } else { 0.0 };
         // A lamp that clips the picture is explained on some frames only, but it stays, and a flash does not.
-        let stays = self.shifted_for > 0.0
+        let stays = has_come_to_rest
             && self.jump > LAMP_SHARE
             && self.share_differing(&self.reference, 1.5, true) > 0.7 * self.jump;
         if seen.relit < MOVE_SHARE && !seen.infrared && !stays {
@@ -196,25 +196,29 @@ impl Lighting {
             let [was, is] = [earlier, &self.frame].map(|colour| mean(&colour[0]).max(0.0) + 10.0);
             was.max(is) / was.min(is)
         };
+        let keeps_edges = self.edge_agreement(|_, _| true) > LEAST_AGREEMENT;
         let cause = if infrared {
             Cause::Infrared
-        } else if ratio_to(&self.reference) > 2.0 {
+        } else if keeps_edges || ratio_to(&self.reference) > 2.0 {
             Cause::Light
         } else {
             Cause::View
         };
-        let is_first = self.lost_for == 0.0;
+        let (is_first, is_still) = (self.lost_for == 0.0, self.share_differing(&self.previous, 1.5, false) < 0.15);
         let was_switching = self.shifted_for > 0.0 && self.jump > GLOBAL_SHARE;
         if is_first && (was_switching || ratio_to(&self.previous) > 2.0) {
             self.crowded_for = 0.0;
         }
-        self.lost_at_once =
-            if is_first { self.crowded_for == 0.0 } else { self.lost_at_once && self.crowded_for < 3.0 };
+        self.lost_at_once = if is_first {
+            self.crowded_for == 0.0 && (was_switching || !is_still)
+        } else {
+            self.lost_at_once && self.crowded_for < 3.0
+        };
         self.crowded_for += seconds;
-        let is_still = self.share_differing(&self.previous, 1.5, false) < 0.15;
+
         self.lost_for = if is_still { self.lost_for + seconds } else { f32::MIN_POSITIVE };
         // A switch need only outlast a flash: noise in the dark never stands still.
-        let is_switch = (!is_first || was_switching) && self.lost_at_once && cause != Cause::View;
+        let is_switch = (!is_first || was_switching) && (keeps_edges || self.lost_at_once && cause != Cause::View);
         if !is_switch && self.lost_for < REBUILD_SECONDS[usize::from(!self.lost_at_once)] {
             return if is_first && self.lost_at_once { Verdict::Shifted } else { Verdict::Steady };
         }
@@ -266,8 +270,9 @@ impl Lighting {
             }
         }
         // A curve can always flatten the reference into something near a large object. Light keeps the edges.
+        let is_explained = |x, y| self.free.get(x, y) > 0.0 && difference_at([&self.lit, &self.frame], x, y) < 1.5;
         let missed = self.share_differing(&self.lit, 1.0, true);
-        if global && missed > 0.1 && (missed > 0.6 || self.edge_agreement() < LEAST_AGREEMENT) {
+        if global && missed > 0.1 && (missed > 0.6 || self.edge_agreement(is_explained) < LEAST_AGREEMENT) {
             self.light.reset();
             let unexplained = self.share_differing(&self.reference, 1.0, false);
             return Comparison { unexplained, infrared: infrared && unexplained > 0.5, ..Comparison::default() };
@@ -307,7 +312,8 @@ impl Lighting {
 
     /// Whether the frame is in the light of `earlier`, a thumbnail from [`Self::reference`].
     pub fn resembles(&self, earlier: &Colour) -> bool {
-        self.share_differing(earlier, 1.0, mean(&self.free) > 0.5) < 0.15
+        let differing = |other| self.share_differing(other, 1.0, mean(&self.free) > 0.5);
+        differing(earlier) < (0.5 * differing(&self.reference)).min(0.15)
     }
 
     pub fn reference(&self) -> &Colour {
@@ -335,11 +341,10 @@ impl Lighting {
         share(cells.filter(|(_, free)| !only_free || *free > 0.0).map(|(pair, _)| difference(&pair) > times))
     }
 
-    /// The correlation of the frame's edges with the reference's, away from objects.
-    fn edge_agreement(&self) -> f32 {
+    /// The correlation of the frame's edges with the reference's, in the cells that count.
+    fn edge_agreement(&self, counts: impl Fn(usize, usize) -> bool + Copy) -> f32 {
         let (mut both, mut before, mut after) = (0.0, 1.0, 1.0);
-        let explained = |x, y| self.free.get(x, y) > 0.0 && difference_at([&self.lit, &self.frame], x, y) < 1.5;
-        for [a, b] in self.edges(explained) {
+        for [a, b] in self.edges(counts) {
             // The root keeps a few strong edges from deciding alone.
             let [a, b] = [a, b].map(|edge| edge.abs().sqrt().copysign(edge));
             (both, before, after) = (both + a * b, before + a * a, after + b * b);

@@ -92,7 +92,10 @@ impl Relit {
             Verdict::Shifted => {
                 let anchor = self.anchor.take().unwrap_or_else(|| self.current_background(picture));
                 let mut lit = anchor.clone();
-                self.relight(level, &mut lit);
+                match self.remembered.as_ref().filter(|known| self.lighting.resembles(&known.thumbnail)) {
+                    Some(known) => lit.picture.copy_from(&known.picture.view()),
+                    None => self.relight(level, &mut lit),
+                }
                 self.model.adopt(&lit);
                 self.anchor = Some(anchor);
             }

@@ -7,7 +7,6 @@ use std::time::Duration;
 use bgsubd::events::{Event, EventKind};
 use bgsubd::publish::history::{Filter, Snapshot, Store};
 use jiff::Timestamp;
-use serde_json::Value;
 
 use crate::stage::{CROSSING, Puppet, street};
 use crate::support::daemon::Daemon;
@@ -79,12 +78,13 @@ fn the_oldest_events_and_their_snapshots_make_room() {
 #[test]
 fn a_file_of_version_1_opens() {
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/state/version-1.sqlite");
-    let daemon =
-        start_with_file("history.max_days = 3650", |path| fs::write(path, fs::read(fixture).unwrap()).unwrap());
-    let entry = daemon.get("/api/history?type=motion_start&zone=path").json()[0].clone();
-    assert_eq!((&entry["camera"], entry["boxes"].is_array()), (&Value::from("street"), true));
-    let snapshot = daemon.get(&format!("/api/history/{}/snapshot.jpg", entry["id"]));
-    assert!(image::load_from_memory(&snapshot.body).is_ok());
+    let copy = tempfile::NamedTempFile::new().unwrap();
+    fs::copy(fixture, &copy).unwrap();
+    let store = Store::open(copy.path()).unwrap();
+    let entry = store.search(&Filter { zone: Some("path".into()), ..Filter::default() }).unwrap().pop().unwrap();
+    assert!(matches!(&entry.event.kind, EventKind::MotionStart { boxes } if !boxes.is_empty()), "{entry:?}");
+    let (camera, snapshot) = store.snapshot(entry.id).unwrap().unwrap();
+    assert_eq!((camera.as_str(), image::load_from_memory(&snapshot.jpeg).unwrap().width()), ("street", 160));
 }
 
 #[test]

@@ -16,6 +16,9 @@ use crate::raster::{Raster, cells, zeros};
 /// Learning lasts this long, and at least this many frames.
 const LEARNING_SECONDS: f32 = 1.5;
 const LEARNING_FRAMES: u32 = 5;
+/// It lasts longer when leaves or water take up this share of the picture.
+const RESTLESS_LEARNING_SECONDS: f32 = 4.0;
+const RESTLESS_SHARE: f32 = 0.04;
 const MEMORY_SECONDS: f32 = 6.0;
 /// The memory under the mask: where something sways, and elsewhere.
 const SWAY_SECONDS: f32 = 6.0;
@@ -96,7 +99,7 @@ impl Detector {
         let (level, [unlike, _]) = (step.workers.level(), &mut self.spare);
         let tuning = Tuning {
             rate: if step.learn || out.learning { step.seconds / self.age } else { 0.0 },
-            held_share: if out.learning { 1.0 } else { 0.05 },
+            held_share: if self.age < LEARNING_SECONDS { 1.0 } else { 0.05 },
             deviations: 3.0 * step.tolerance,
             min_deviation: 4.0 * self.views.contrast,
         };
@@ -199,7 +202,11 @@ impl Model for Detector {
             self.history.start(&self.views);
         }
         // Only an adopted background has this age in so few frames.
-        out.learning = self.age < LEARNING_SECONDS || (self.frames < LEARNING_FRAMES && self.age < MIXTURE_SECONDS);
+        let is_new = self.age < LEARNING_SECONDS || (self.frames < LEARNING_FRAMES && self.age < MIXTURE_SECONDS);
+        out.learning = is_new
+            || (out.learning
+                && self.age < RESTLESS_LEARNING_SECONDS
+                && self.evidence.restless_share(self.views.contrast) > RESTLESS_SHARE);
         self.age = (self.age + step.seconds).min(MIXTURE_SECONDS);
         self.in_this_light =
             if out.scene_change.is_some() { 0.0 } else { (self.in_this_light + step.seconds).min(MEMORY_SECONDS) };

@@ -33,6 +33,9 @@ const COARSE_MOST: f32 = 4.0;
 /// Luma must vary by more than this, squared, before colour is predicted from it.
 const LEAST_VARIANCE: f32 = 50.0;
 
+/// A region is restless when its usual difference exceeds the noise by this, at full contrast.
+const RESTLESS: f32 = 2.5;
+
 pub struct Evidence {
     pub luma: Cue,
     /// The rest are at half size.
@@ -71,6 +74,17 @@ impl Evidence {
             cue.usual.halve(level, &self.luma.usual);
             cells!(level, [cue.usual], [], |[usual], []| [usual * share]);
         }
+    }
+
+    /// The usual difference over which a region is restless.
+    pub fn restless_from(&self, contrast: f32) -> f32 {
+        RESTLESS * contrast + 2.0 * self.area.floor
+    }
+
+    /// The share of the picture that is never calm. Water may fill so much of it that it passes for noise.
+    pub fn restless_share(&self, contrast: f32) -> f32 {
+        let (usual, restless) = (&self.regional[0], RESTLESS * contrast + self.area.floor);
+        usual.values().filter(|&usual| usual > restless).count() as f32 / usual.size().area() as f32
     }
 
     /// Writes each cell's score, from 0 to 1, where a half is the threshold.

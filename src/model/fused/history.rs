@@ -18,8 +18,7 @@ const MOVE_LEAST: f32 = 5.0;
 const ARRIVAL_SHARE: f32 = 0.3;
 /// A colour is familiar when the background has it nearby to within this many grey levels, at full contrast.
 const FAMILIAR: f32 = 12.0;
-/// A region is restless when its usual difference exceeds the noise by this, at full contrast.
-const RESTLESS: f32 = 2.5;
+
 /// Counts of seconds stop here.
 const LONGEST: f32 = 1000.0;
 
@@ -61,7 +60,7 @@ impl History {
 
     pub fn observe(&mut self, level: Level, views: &Views, evidence: &Evidence, seconds: f32) {
         nearest_colour(level, views, &mut self.familiar);
-        let (near, restless) = (FAMILIAR * views.contrast, RESTLESS * views.contrast + 2.0 * evidence.area.floor);
+        let (near, restless) = (FAMILIAR * views.contrast, evidence.restless_from(views.contrast));
         cells!(level, [self.familiar, self.leafy], [evidence.regional[0]], |[nearest, _], [region]| {
             let familiar = ramp(nearest, 2.0 * near, near);
             [familiar, if region > restless { familiar } else { 0.0 }]

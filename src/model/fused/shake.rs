@@ -22,6 +22,8 @@ const PARTS: isize = 8;
 const STEADY_MISMATCH: f32 = 0.12;
 const DOUBTFUL_MISMATCH: f32 = 0.45;
 const LOST_MISMATCH: f32 = 0.75;
+/// The worse the best fit, the more a shift can gain by chance: this much at a mismatch of 1.
+const CHANCE: f32 = 0.3;
 
 /// A strong step in the background's luma.
 #[derive(Clone, Copy)]
@@ -114,7 +116,7 @@ impl Steadied {
             }
         }
         // With the edges hidden or in another light, some shift always fits a little better by chance.
-        if best > LOST_MISMATCH || (shift != [0; 2] && best > unshifted - 0.03) {
+        if best > LOST_MISMATCH || (shift != [0; 2] && best > unshifted - (CHANCE * best * best).max(0.03)) {
             return [0; 2];
         }
         let parts = [[1, 0], [0, 1]].map(|[dx, dy]| {
