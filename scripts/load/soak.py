@@ -173,7 +173,7 @@ class Soak:
         with ExitStack() as stack:
             self.daemon.state.mkdir()
             subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "soak", self.daemon.state], check=True)
-            stack.callback(subprocess.run, ["umount", self.daemon.state])
+            stack.callback(lambda: subprocess.run(["umount", self.daemon.state]))
             for process in [*self.servers, self.broker, self.daemon]:
                 stack.enter_context(process.running())
             self.recover()

@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value = "200")]
     frames: NonZeroUsize,
     /// Stream seconds that the models learn from before the timing starts
-    #[arg(long, value_name = "SECONDS", default_value_t = 3)]
+    #[arg(long, value_name = "SECONDS", default_value_t = 4)]
     warm_up: u16,
     /// Threads for each model, OpenCV's included
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=256))]

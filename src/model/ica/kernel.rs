@@ -33,8 +33,8 @@ pub fn detect<S: Simd>(
     for block in 0..spread.len().div_ceil(LANES) {
         let ([y, u, v], [then_y, then_u, then_v]) =
             (lanes::load_colour(simd, frame, block), lanes::load_colour(simd, reference, block));
-        let colour = source(u, then_u, rules, 1) + source(v, then_v, rules, 2);
-        let strength = source(y, then_y, rules, 0).max(colour.saturating_add(colour >> 1));
+        let colour = source(u, then_u, rules, 1).max(source(v, then_v, rules, 2));
+        let strength = source(y, then_y, rules, 0).max(colour + (colour >> 2));
         let threshold = (lanes::load(simd, spread, block) * rules.per_spread).max(rules.threshold);
         lanes::mark(foreground, block, strength.simd_gt(threshold));
     }

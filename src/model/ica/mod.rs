@@ -163,9 +163,12 @@ impl Model for Ica {
     }
 
     fn adopt(&mut self, background: &Background) {
-        self.references.adopt(background);
         Training::interrupt(&mut self.training);
-        self.spans.take_if(|_| self.training.is_none());
+        match self.spans.take_if(|_| self.training.is_none()) {
+            // The first frame was only a stand-in, and whoever is in it must not stay as a reference.
+            Some(_) => self.references.repair(|first| first.copy_from(background)),
+            None => self.references.adopt(background),
+        }
     }
 
     fn state_bytes(&self) -> usize {

@@ -82,10 +82,15 @@ pub fn run<S: Simd>(simd: S, pixels: [&[u8]; 3], row: Row, rules: &Rules, learn:
         let (mut matched, mut background) = (on_first, on_first);
         let mut ahead = weights[0].get(simd);
         for (mode, weight) in rest.iter_mut().zip(&mut weights[1..]) {
+            let may_be_background = ahead.simd_lt((BACKGROUND_WEIGHT * f32::from(FULL_WEIGHT)) as i16);
+            // Reading a mode is a cache miss, and usually it could change nothing.
+            if !learn && !(may_be_background & !matched).any_true() {
+                break;
+            }
             let distance = squared_distance(mode, sample);
             let own_weight = weight.get(simd);
             let owns = within_reach(mode, distance, rules) & !matched & own_weight.simd_gt(0);
-            background |= owns & ahead.simd_lt((BACKGROUND_WEIGHT * f32::from(FULL_WEIGHT)) as i16);
+            background |= owns & may_be_background;
             matched |= owns;
             ahead = ahead.saturating_add(own_weight);
             if learn {

@@ -21,7 +21,7 @@ use crate::raster::to_byte;
 use crate::workers::{BAND_ROWS, Workers};
 
 /// Rows take as many turns as keep each step near this size.
-const LEAST_STEP: f32 = 0.019;
+const LEAST_STEP: f32 = 0.04;
 const MOST_TURNS: f32 = 8.0;
 
 /// How the mixture treats one frame.

@@ -1,12 +1,13 @@
 //! `w4`: each pixel's minimum, maximum and largest difference, in grey (Haritaoglu, Harwood and Davis, PAMI 2000).
 //!
 //! After [training](super::training), a pixel is foreground when it lies outside its span by more than twice the
-//! picture's median largest difference. During each cycle of the [support maps](super::support), one candidate span is
+//! picture's usual largest difference. During each cycle of the [support maps](super::support), one candidate span is
 //! collected from background samples and one from foreground samples. At its end, pixels that were background take the
 //! first (the pixel-based update), and ghosts and objects that came to stay take the second (the object-based update).
 //!
 //! Departures from the paper:
 //! - The whole span is background, where the printed rule accepts only its two ends.
+//! - The usual difference is the lower quartile, not the median, which water or leaves can take over.
 //! - The margin has a floor, because compressed video has differences of zero. The floor follows the picture's
 //!   contrast, so a dim scene keeps its objects.
 //! - A span widens to the candidate at once but narrows slowly, since a cycle has only eight samples.
@@ -107,7 +108,7 @@ impl W4 {
     }
 
     fn set_margin(&mut self) {
-        let usual_step = survey::quantile(self.scratch.size(), 0.5, |x, y| self.spans.step.get(x, y));
+        let usual_step = survey::quantile(self.scratch.size(), 0.25, |x, y| self.spans.step.get(x, y));
         let floor = CONTRAST_SHARE * survey::contrast(self.scene.picture.view().luma());
         self.margin = (STEPS * usual_step).max(floor).max(LEAST_MARGIN);
     }

@@ -1,0 +1,10 @@
+//! The models and the pipeline, replayed on generated scenes.
+
+mod classic;
+mod events;
+mod health;
+mod kernels;
+mod memory;
+mod replay;
+mod troubles;
+mod week;
