@@ -22,6 +22,7 @@ const LEAST_AGREEMENT: f32 = 0.6;
 /// A lamp changes at least this share of the cells by a lot.
 const LAMP_SHARE: f32 = 0.04;
 const RESTING_SHARE: f32 = 0.15;
+
 /// A light that keeps changing is settled on after this long anyway.
 const LONGEST_SHIFT_SECONDS: f32 = 1.0;
 /// The model is rebuilt when this share of the picture stays unexplained.
@@ -312,8 +313,8 @@ impl Lighting {
 
     /// Whether the frame is in the light of `earlier`, a thumbnail from [`Self::reference`].
     pub fn resembles(&self, earlier: &Colour) -> bool {
-        let differing = |other| self.share_differing(other, 1.0, mean(&self.free) > 0.5);
-        differing(earlier) < (0.5 * differing(&self.reference)).min(0.15)
+        let differing = |other| self.share_differing(other, 1.5, mean(&self.free) > 0.5);
+        differing(earlier) < (0.5 * differing(&self.reference)).min(0.25)
     }
 
     pub fn reference(&self) -> &Colour {

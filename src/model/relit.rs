@@ -33,8 +33,8 @@ struct Remembered {
     age: f32,
 }
 
-/// For this long, nothing is likely to have come or gone since a background was remembered.
-const FRESH_SECONDS: f32 = 5.0;
+/// For this long, little is likely to have come or gone since a background was remembered.
+const FRESH_SECONDS: f32 = 60.0;
 /// The model drifts by itself, so a change is checked against a recent reference. Taking it may read this many pixels
 /// a second.
 const REFERENCE_PIXEL_RATE: f32 = 400_000.0;

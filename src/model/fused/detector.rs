@@ -125,7 +125,7 @@ impl Detector {
     fn keep_objects(&mut self, step: &Step, out: &mut Segmentation) {
         let level = step.workers.level();
         let (mask, shadows, [solid, core]) = (&mut out.foreground, &mut self.held, &mut self.spare);
-        trim::classify(level, &self.views, &self.evidence.tint, &mut self.scratch, [solid, shadows]);
+        trim::classify(level, &self.views, &self.evidence, &mut self.scratch, [solid, shadows]);
         core.copy_from(mask);
         self.cleaner.erode(core, HALO_RADIUS);
         mask.intersect(solid);

@@ -40,7 +40,7 @@ pub struct Evidence {
     pub luma: Cue,
     /// The rest are at half size.
     pub area: Cue,
-    colour: Cue,
+    pub colour: Cue,
     texture: Cue,
     /// The sum of the half-size cues, where 1 is the threshold.
     pub coarse_total: Raster,

@@ -7,8 +7,9 @@ use fearless_simd::Level;
 
 use crate::frame::{BitMask, Picture, PictureBuf, Plane, Size};
 use crate::mask::Cleaner;
+use crate::model::lanes::padded;
 use crate::model::{Background, Model, ModelError, Segmentation, Step};
-use crate::raster::{Raster, Shrinker, zeros};
+use crate::raster::{Raster, Shrinker, min, zeros};
 
 const GRID_CELLS: usize = 140_000;
 /// Each row of the full-size background is renewed this often.
@@ -83,39 +84,56 @@ impl Outlined {
         }))
     }
 
-    /// Decides the pixels of one cell, from the grid's mask around it and from how much each pixel changed.
-    fn refine(&self, [column, row]: [usize; 2], luma: Plane, out: &mut BitMask) {
-        let (cell, mask, size, behind) =
-            (self.grid.shrinker.cell(), &self.masks.foreground, luma.size(), self.detail.view().luma());
-        let columns = [column.saturating_sub(1), column, (column + 1).min(mask.size().width - 1)];
-        let rows = [row.saturating_sub(1), row, (row + 1).min(mask.size().height - 1)];
-        let (mut set, mut contrast, mut count) = ([[0.0f32; 3]; 3], 0, 0);
-        for (set, row) in set.iter_mut().zip(rows) {
-            let y = (row * cell + cell / 2).min(size.height - 1);
-            for (set, column) in set.iter_mut().zip(columns).filter(|(_, column)| mask.get(*column, row)) {
-                let x = (column * cell + cell / 2).min(size.width - 1);
-                (*set, contrast, count) =
-                    (1.0, contrast + u32::from(luma.row(y)[x].abs_diff(behind.row(y)[x])), count + 1);
+    /// Decides the pixels of the band's cells, from the grid's mask around each and from how much each pixel changed.
+    fn refine<const CELL: usize>(&self, luma: Plane, out: &mut BitMask) {
+        let (mask, size, behind) = (&self.masks.foreground, luma.size(), self.detail.view().luma());
+        // What the cell before, the cell itself and the cell after count for each pixel across a cell.
+        let shares: [[f32; 3]; CELL] = std::array::from_fn(|offset| {
+            let from_centre = (offset as f32 + 0.5) / CELL as f32 - 0.5;
+            [(-from_centre).max(0.0), 1.0 - from_centre.abs(), from_centre.max(0.0)]
+        });
+        let around = |at: usize, side: usize| [at.saturating_sub(1), at, (at + 1).min(side - 1)];
+        let centre = |at: usize, side: usize| (at * CELL + CELL / 2).min(side - 1);
+        for row in 0..mask.size().height {
+            let lines = around(row, mask.size().height).map(|row| {
+                let y = centre(row, size.height);
+                (mask.row(row), luma.row(y), behind.row(y))
+            });
+            for column in self.band.runs(row).flatten() {
+                let (mut cover, mut contrast, mut count) = ([[0.0; CELL]; 3], 0, 0);
+                for (cover, (bits, now, before)) in cover.iter_mut().zip(&lines) {
+                    let mut set = [0.0; 3];
+                    for (set, column) in set.iter_mut().zip(around(column, mask.size().width)) {
+                        let (bit, x) = ((bits[column / 64] >> (column % 64) & 1) as i32, centre(column, size.width));
+                        (*set, contrast, count) =
+                            (bit as f32, contrast + bit * i32::from(now[x].abs_diff(before[x])), count + bit);
+                    }
+                    cover.iter_mut().zip(&shares).for_each(|(cover, shares)| *cover = blend(*shares, set));
+                }
+                let contrast = contrast as f32 / count.max(1) as f32;
+                let (half, weight, left) = (0.5 * contrast, 2.0 * PIXEL_WEIGHT / (contrast + FAINT), column * CELL);
+                for (y, shares) in (row * CELL..size.height).zip(&shares) {
+                    let (now, before): ([u8; CELL], [u8; CELL]) =
+                        (padded(luma.row(y), left), padded(behind.row(y), left));
+                    let mut bits = 0;
+                    for x in 0..CELL {
+                        let change = min(f32::from(now[x].abs_diff(before[x])) - half, half);
+                        bits |=
+                            u64::from(blend(*shares, [cover[0][x], cover[1][x], cover[2][x]]) + weight * change > 0.5)
+                                << x;
+                    }
+                    // A cell is a power of two, at most 32, so it lies within one word.
+                    out.row_mut(y)[left / 64] |= bits << (left % 64);
+                }
             }
         }
-        let contrast = contrast as f32 / count.max(1) as f32;
-        let (half, weight) = (0.5 * contrast, PIXEL_WEIGHT / (contrast + FAINT));
-        let interpolate = |[before, here, after]: [f32; 3], offset: usize| {
-            let from_centre = (offset as f32 + 0.5) / cell as f32 - 0.5;
-            here + from_centre.abs() * (if from_centre < 0.0 { before } else { after } - here)
-        };
-        let span = column * cell..((column + 1) * cell).min(size.width);
-        for y in row * cell..((row + 1) * cell).min(size.height) {
-            let across = [0, 1, 2].map(|index| interpolate(set.map(|row| row[index]), y - row * cell));
-            let pixels = luma.row(y)[span.clone()].iter().zip(&behind.row(y)[span.clone()]);
-            let bits = pixels.enumerate().fold(0, |bits, (offset, (now, before))| {
-                let change = (f32::from(now.abs_diff(*before)) - half).min(half);
-                bits | u64::from(interpolate(across, offset) + 2.0 * weight * change > 0.5) << offset
-            });
-            // A cell is a power of two, at most 32, so it lies within one word.
-            out.row_mut(y)[span.start / 64] |= bits << (span.start % 64);
-        }
+        out.clear_padding();
     }
+}
+
+#[inline(always)]
+fn blend(shares: [f32; 3], values: [f32; 3]) -> f32 {
+    shares[0] * values[0] + shares[1] * values[1] + shares[2] * values[2]
 }
 
 /// Repeats each cell of `small` over its pixels.
@@ -148,12 +166,14 @@ impl Model for Outlined {
         enlarge(&self.band, cell, &mut self.covered);
         enlarge(&self.inner, cell, &mut out.foreground);
         self.band.remove(&self.inner);
-        for row in 0..self.band.size().height {
-            self.band
-                .runs(row)
-                .flatten()
-                .for_each(|column| self.refine([column, row], picture.luma(), &mut out.foreground));
-        }
+        let refine = match cell {
+            2 => Self::refine::<2>,
+            4 => Self::refine::<4>,
+            8 => Self::refine::<8>,
+            16 => Self::refine::<16>,
+            _ => Self::refine::<32>,
+        };
+        refine(self, picture.luma(), &mut out.foreground);
         enlarge(&self.masks.shadow, cell, &mut out.shadow);
         out.shadow.remove(&out.foreground);
 

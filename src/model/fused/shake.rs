@@ -13,6 +13,8 @@ const SPAN: isize = 1;
 const TILES: Size = Size::new(20, 15);
 const LEAST_EDGES: usize = 24;
 const LEAST_STEP: i32 = 12;
+/// An edge must also be this many times the usual difference there, which those of waves and leaves are not.
+const FIRM_TIMES: f32 = 1.5;
 /// How often the edges are chosen anew from the background.
 const REFRESH_SECONDS: f32 = 1.0;
 /// Shifts are in this many parts of a pixel.
@@ -71,7 +73,13 @@ impl Steadied {
                 let edge = Edge { x, y, vertical: (column + row) % 2 == 0, step: 0 };
                 Edge { step: edge.step_in(luma, [0, 0]), ..edge }
             });
-            self.edges.extend(edges.max_by_key(|edge| edge.step.abs()).filter(|edge| edge.step.abs() >= LEAST_STEP));
+            let spread = |edge: &Edge| {
+                f32::from(self.background.spread_plane().row(edge.y as usize)[edge.x as usize])
+                    / Background::SPREAD_PER_LEVEL
+            };
+            let is_firm =
+                |edge: &Edge| edge.step.abs() >= LEAST_STEP && edge.step.abs() as f32 > FIRM_TIMES * spread(edge);
+            self.edges.extend(edges.max_by_key(|edge| edge.step.abs()).filter(is_firm));
         }
     }
 

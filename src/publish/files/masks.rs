@@ -40,6 +40,8 @@ impl MaskWriter {
                     "YUV4MPEG2 W{width} H{height} F{frames}:{seconds} Ip A{wide}:{high} Cmono XCOLORRANGE=FULL\n"
                 );
                 let mut file = create_file(path)?;
+                // A pipe's usual 64 KiB would wake its reader dozens of times a frame. Anything else refuses this.
+                let _ = rustix::pipe::fcntl_setpipe_size(&file, 1 << 20);
                 file.write_all(header.as_bytes())?;
                 Sink::Y4m(file)
             }
