@@ -17,8 +17,7 @@ const FILLING_AREA: f32 = 0.7;
 const PLAIN_PROOF: Proof = Proof { seconds: 0.35, samples: 3, distance: 0.012, needs_new_ground: true };
 /// For blobs that glint.
 const STRICT_PROOF: Proof = Proof { seconds: 0.9, samples: 5, distance: 0.1, ..PLAIN_PROOF };
-/// A few drops may fall in a row by chance.
-const RAIN_PROOF: Proof = Proof { samples: 5, ..PLAIN_PROOF };
+
 /// For other blobs, where the mask is restless.
 const RESTLESS_PROOF: Proof = Proof { seconds: 0.7, samples: 4, distance: 0.06, ..PLAIN_PROOF };
 
@@ -110,8 +109,6 @@ impl Track {
             STRICT_PROOF
         } else if around.is_restless || has_idled {
             RESTLESS_PROOF
-        } else if around.is_raining && self.last.area < SMALL_AREA {
-            RAIN_PROOF
         } else {
             PLAIN_PROOF
         };
@@ -120,7 +117,8 @@ impl Track {
             seconds: proof.seconds * tolerance,
             distance: proof.distance.max(least) * tolerance,
             needs_new_ground: self.travelled_at.is_none(),
-            ..proof
+            // A few drops may fall in a row by chance.
+            samples: proof.samples + if around.is_raining && self.last.area < SMALL_AREA { 2 } else { 0 },
         }
     }
 

@@ -5,12 +5,12 @@ use fearless_simd::Level;
 use super::evidence::Evidence;
 use super::views::{Scratch, Views};
 use crate::frame::BitMask;
-use crate::raster::{Raster, cells, max, min};
+use crate::raster::{cells, max, min};
 
 /// A cell is halo if its difference is under this share of the largest within two cells.
 const HALO_SHARE: f32 = 0.3;
 /// A difference in colour counts this many times one in luma.
-const COLOUR_WEIGHT: f32 = 1.5;
+const COLOUR_WEIGHT: f32 = 2.0;
 /// A hard shadow leaves this share of the light or more, and changes the colour by at most this much.
 const SHADOW_DARKEST: f32 = 0.3;
 const SHADOW_TINT: f32 = 4.0;
