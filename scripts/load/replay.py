@@ -64,14 +64,19 @@ def opencv_cpu_seconds(clip: Path) -> float:
 
 def peer(video: Path) -> bool:
     """1080p H.264 to masks, beside OpenCV's capture and MOG2. The aim is a quarter of its CPU time."""
-    clip = rig.clip(video, 1080, FRAMES[1080])
-    theirs = min(opencv_cpu_seconds(clip) for _ in range(2))
-    ours = best_of_three(rig.BGSUBD, "segment", clip, "--masks", "-").cpu
-    print("| | CPU ms a frame | Times as fast |\n|---|---|---|")
-    rows = {"OpenCV": theirs, "bgsubd": ours, "Decoding alone": best_of_three(*decoding(clip)).cpu}
-    for name, seconds in rows.items():
-        print(f"| {name} | {1000 * seconds / FRAMES[1080]:.2f} | {theirs / seconds:.2f} |")
-    return theirs >= 4 * ours
+    print("CPU ms a frame, and times as fast as OpenCV.\n")
+    print("| kbit a frame | OpenCV | bgsubd | Decoding alone |\n|---|---|---|---|")
+    ratios = []
+    # The frames of 4 Mbit/s at 25 and at 10 fps.
+    for kbits in (1600, 4000):
+        clip = rig.clip(video, 1080, FRAMES[1080], kbits=kbits)
+        theirs = min(opencv_cpu_seconds(clip) for _ in range(2))
+        ours = best_of_three(rig.BGSUBD, "segment", clip, "--masks", "-").cpu
+        costs = (theirs, ours, best_of_three(*decoding(clip)).cpu)
+        cells = (f"{1000 * seconds / FRAMES[1080]:.1f} ({theirs / seconds:.1f}x)" for seconds in costs)
+        print(f"| {kbits // rig.FPS} | {' | '.join(cells)} |", flush=True)
+        ratios.append(theirs / ours)
+    return min(ratios) >= 4
 
 
 def outputs(video: Path) -> bool:

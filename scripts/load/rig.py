@@ -40,12 +40,12 @@ def ffmpeg(*arguments: object) -> list[str]:
     return ["ffmpeg", "-nostdin", "-v", "error", "-y", *map(str, arguments)]
 
 
-def clip(video: Path, height: int, frames: int, footage: str = "busy", encoder: str = "libx264") -> Path:
+def clip(video: Path, height: int, frames: int, footage: str = "busy", encoder: str = "libx264", kbits: int = 0) -> Path:
     """`video` as a camera would send it, with a keyframe every 2 s and no B-frames. It is encoded once and kept."""
     width, rate = SIZES[height]
     filters = FOOTAGE[footage].format(scale=f"scale={width}:{height},setsar=1,format=yuv420p")
     options = f"-vf {filters},setpts=N/{FPS}/TB -r {FPS} -frames:v {frames} -an -c:v {encoder} -preset veryfast"
-    options += f" -b:v {rate}k -bf 0 -g {2 * FPS}"
+    options += f" -b:v {kbits or rate}k -bf 0 -g {2 * FPS}"
     if encoder == "libx265":
         options += " -x265-params log-level=none:open-gop=0"
     key = hashlib.sha256(f"{video.resolve()} {video.stat().st_mtime} {options}".encode()).hexdigest()[:12]

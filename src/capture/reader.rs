@@ -108,11 +108,6 @@ impl Capture {
         self.pass.skipped
     }
 
-    /// Whether the last frame was decoded on a GPU.
-    pub fn decodes_on_gpu(&self) -> bool {
-        self.on_gpu == Some(true)
-    }
-
     /// Once a recording has ended: whether it broke off in the middle.
     pub fn was_cut_off(&self) -> bool {
         self.pass.demuxer().is_some_and(|demuxer| demuxer.cut_off() || self.pass.decoder.last_packet_was_broken())

@@ -164,11 +164,6 @@ impl Address {
         self.password.as_ref()
     }
 
-    /// The whole URL but for its login. It is still secret, since some cameras take a password in the path.
-    pub fn without_login(&self) -> Secret {
-        Secret(format!("{}://{}{}", self.scheme, self.host, self.path))
-    }
-
     pub(super) fn is_rtsp(&self) -> bool {
         self.scheme.starts_with("rtsp")
     }

@@ -62,7 +62,7 @@ impl Relit {
     }
 
     fn refer_to(&mut self, level: Level, background: &Background) {
-        self.lighting.refer_to(level, &background.picture.view());
+        self.lighting.thumbnails.refer_to(level, &background.picture.view());
         self.reference_age = 0.0;
     }
 
@@ -76,7 +76,7 @@ impl Relit {
         if self.anchor.is_none() {
             self.objects.copy_from(&out.foreground);
         }
-        self.lighting.look(level, picture, &self.objects);
+        self.lighting.thumbnails.look(level, picture, &self.objects);
         let stale = picture.size().area() as f32 / REFERENCE_PIXEL_RATE;
         self.reference_age = (self.reference_age + step.seconds).min(stale);
         if let Some(remembered) = &mut self.remembered {
@@ -92,7 +92,7 @@ impl Relit {
             Verdict::Shifted => {
                 let anchor = self.anchor.take().unwrap_or_else(|| self.current_background(picture));
                 let mut lit = anchor.clone();
-                match self.remembered.as_ref().filter(|known| self.lighting.resembles(&known.thumbnail)) {
+                match self.remembered.as_ref().filter(|known| self.lighting.thumbnails.resembles(&known.thumbnail)) {
                     Some(known) => lit.picture.copy_from(&known.picture.view()),
                     None => self.relight(level, &mut lit),
                 }
@@ -106,9 +106,15 @@ impl Relit {
             }
             Verdict::Settled { at_once: true } | Verdict::Replace => {
                 let mut lit = self.anchor.take().unwrap_or_else(|| self.current_background(picture));
-                let leaving =
-                    Remembered { picture: lit.picture.clone(), thumbnail: self.lighting.reference().clone(), age: 0.0 };
-                let known = self.remembered.replace(leaving).filter(|known| self.lighting.resembles(&known.thumbnail));
+                let leaving = Remembered {
+                    picture: lit.picture.clone(),
+                    thumbnail: self.lighting.thumbnails.reference().clone(),
+                    age: 0.0,
+                };
+                let known = self
+                    .remembered
+                    .replace(leaving)
+                    .filter(|known| self.lighting.thumbnails.resembles(&known.thumbnail));
                 let is_fresh = known.as_ref().is_some_and(|known| known.age < FRESH_SECONDS);
                 match known {
                     Some(known) => lit.picture = known.picture,
@@ -127,7 +133,7 @@ impl Relit {
             }
             Verdict::Rebuild => {
                 (self.model, self.anchor) = ((self.build)(picture)?, None);
-                self.lighting.refer_to(level, picture);
+                self.lighting.thumbnails.refer_to(level, picture);
                 out.foreground.clear();
             }
         }
@@ -142,13 +148,13 @@ impl Relit {
         cleaner.dilate(&mut near, 2 * margin);
         near.intersect(latest);
         self.objects.add(if latest.share() < WELL_EXPLAINED_SHARE { latest } else { &near });
-        self.lighting.mark_moving(&mut self.objects);
+        self.lighting.thumbnails.mark_moving(&mut self.objects);
         cleaner.dilate(&mut self.objects, margin);
     }
 
     fn relight(&mut self, level: Level, background: &mut Background) {
         let (size, black) = (background.picture.size(), f32::from(background.picture.view().range().black()));
-        let (zoom, chroma_width) = (self.lighting.cell(), size.chroma().width);
+        let (zoom, chroma_width) = (self.lighting.thumbnails.cell(), size.chroma().width);
         let [luma, u, v] = background.picture.planes_mut();
         let mut rows = [(); 3].map(|()| vec![0.0; size.width]);
         for (y, luma) in luma.chunks_exact_mut(size.width).enumerate() {
@@ -157,7 +163,7 @@ impl Relit {
             for (row, bytes) in rows[1..].iter_mut().zip(&chroma) {
                 row.chunks_mut(2).zip(&**bytes).for_each(|(pair, &byte)| pair.fill(f32::from(byte) - 128.0));
             }
-            self.lighting.light().apply_row(level, y, zoom, rows.each_mut().map(Vec::as_mut_slice));
+            self.lighting.thumbnails.light().apply_row(level, y, zoom, rows.each_mut().map(Vec::as_mut_slice));
             luma.iter_mut().zip(&rows[0]).for_each(|(byte, value)| *byte = (value + black + 0.5) as u8);
             // Two rows share their chroma, so only the second may overwrite it.
             if y % 2 == 1 || y + 1 == size.height {

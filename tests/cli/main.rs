@@ -5,5 +5,6 @@ mod support;
 
 mod cameras;
 mod deploy;
+mod measure;
 mod segment;
 mod stills;

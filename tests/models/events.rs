@@ -13,8 +13,8 @@ use crate::replay::{Replay, columns, street, walker};
 
 fn with_zones() -> Settings {
     let sky = vec![[0.0, 0.0], [1.0, 0.0], [1.0, 0.3], [0.0, 0.3]];
-    let above_shadows = vec![[0.7, 0.0], [1.0, 0.0], [1.0, 0.8], [0.7, 0.8]];
-    let zones = [("left", columns(0.0, 0.5)), ("right", above_shadows), ("sky", sky)];
+
+    let zones = [("left", columns(0.0, 0.5)), ("right", columns(0.7, 1.0)), ("sky", sky)];
     Settings { zones: zones.map(|(name, polygon)| Zone { name: name.into(), polygon }).into(), ..Settings::default() }
 }
 
@@ -135,8 +135,7 @@ fn ignored_and_private_areas_are_never_foreground() {
         leaked.intersect(&excluded);
         assert_eq!(leaked.count(), 0);
     });
-    // The shadow leaves the area first.
-    replay.assert_motion_only_at(&[8.0]);
+    replay.assert_motion_only_at(&[8.5]);
 }
 
 #[test]

@@ -141,7 +141,7 @@ impl Detector {
         self.cleaner.close(mask, 1);
 
         self.blobs.label(mask);
-
+        self.shadows.remove_scraps(&self.blobs, shadows, mask);
         judge::keep_objects(&self.blobs, &self.evidence.coarse_total, &self.history, step.tolerance, mask);
 
         let faint = core;

@@ -4,23 +4,50 @@
 //! slant, so a shadow is much wider than tall and has only background below it.
 
 use crate::frame::{BitMask, Size};
+use crate::mask::Blobs;
 
 /// A shadow is at least this many times as wide as tall.
 const FLATNESS: f32 = 2.5;
 
+/// A scrap has a shadow's colour in this share of its cells, and at most this share of the picture's height.
+const SCRAP_SHARE: f32 = 0.8;
+const SCRAP_HEIGHT: f32 = 0.04;
+
 pub struct ShadowFinder {
     /// For each cell of a grounded stretch, the height of the stretch.
     heights: Vec<u8>,
+    /// The cells that have a shadow's colour, whatever their shape.
+    dimmed: BitMask,
 }
 
 impl ShadowFinder {
     pub fn new(size: Size) -> Self {
-        Self { heights: vec![0; size.area()] }
+        Self { heights: vec![0; size.area()], dimmed: BitMask::new(size) }
+    }
+
+    /// Takes those of `blobs` out of `objects` that are what is left of one of `shadows`.
+    pub fn remove_scraps(&self, blobs: &Blobs, shadows: &BitMask, objects: &mut BitMask) {
+        let (Size { width, height }, mut counts) = (objects.size(), vec![[0; 2]; blobs.blobs().len()]);
+        for run in blobs.runs() {
+            let ([dimmed, beside], y, columns) = (&mut counts[run.blob()], run.y(), run.columns());
+            *dimmed += self.dimmed.count_in(y, columns.clone());
+            for y in [y.saturating_sub(2), (y + 2).min(height - 1)] {
+                *beside += shadows.count_in(y, columns.start.saturating_sub(2)..(columns.end + 2).min(width));
+            }
+        }
+        blobs.fill(objects, false, |index| {
+            let (blob, [dimmed, beside]) = (blobs.blobs()[index], counts[index]);
+            beside > 0
+                && blob.width >= blob.height
+                && (blob.height as f32) < SCRAP_HEIGHT * height as f32
+                && dimmed as f32 > SCRAP_SHARE * blob.area as f32
+        });
     }
 
     /// Narrows `dimmed`, the cells of `objects` that have a shadow's colour, to those that have its shape.
     pub fn narrow(&mut self, dimmed: &mut BitMask, objects: &BitMask) {
         let (Size { width, height }, words) = (objects.size(), objects.words_per_row());
+        self.dimmed.copy_from(dimmed);
         dimmed.intersect(objects);
         for index in (0..(height - 1) * words).rev() {
             let grounded = dimmed.words()[index + words] | !objects.words()[index + words];

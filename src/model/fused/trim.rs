@@ -18,7 +18,6 @@ const SHADOW_TINT: f32 = 4.0;
 const NOISE_TINT: f32 = 4.0;
 
 /// Marks the cells that are no halo in `solid`, and those that have a shadow's colour in `dimmed`.
-
 pub fn classify(
     level: Level,
     views: &Views,
