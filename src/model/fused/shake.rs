@@ -24,6 +24,10 @@ const PARTS: isize = 8;
 const STEADY_MISMATCH: f32 = 0.12;
 const DOUBTFUL_MISMATCH: f32 = 0.45;
 const LOST_MISMATCH: f32 = 0.75;
+/// After a change of brightness by about this share, the edges have other steps, and a camera that has been
+/// steady for this long is taken to be so still.
+const OTHER_LIGHT: f32 = 0.15;
+const STEADY_SECONDS: f32 = 0.5;
 /// The worse the best fit, the more a shift can gain by chance: this much at a mismatch of 1.
 const CHANCE: f32 = 0.3;
 
@@ -44,6 +48,7 @@ pub struct Steadied {
     since_refresh: f32,
     /// Where the background lies in the last frame.
     shift: [isize; 2],
+    steady_for: f32,
     steady: PictureBuf,
     masks: Segmentation,
 }
@@ -52,7 +57,16 @@ impl Steadied {
     pub fn new(first: &Picture, model: Box<dyn Model>) -> Self {
         let (steady, masks) = (PictureBuf::from(first), Segmentation::new(first.size()));
         let background = Background::from(steady.clone());
-        Self { model, background, edges: Vec::new(), since_refresh: REFRESH_SECONDS, shift: [0; 2], steady, masks }
+        Self {
+            model,
+            background,
+            edges: Vec::new(),
+            since_refresh: REFRESH_SECONDS,
+            shift: [0; 2],
+            steady_for: 0.0,
+            steady,
+            masks,
+        }
     }
 
     /// The strongest edge of each tile, across and down in turn.
@@ -109,6 +123,14 @@ impl Steadied {
         if self.edges.len() < LEAST_EDGES {
             return [0; 2];
         }
+        let brightness = |luma: Plane| {
+            self.edges.iter().map(|edge| f32::from(luma.row(edge.y as usize)[edge.x as usize]) + 1.0).sum::<f32>()
+        };
+        if self.steady_for >= STEADY_SECONDS
+            && (brightness(luma) / brightness(self.background.picture.view().luma())).ln().abs() > OTHER_LIGHT
+        {
+            return [0; 2];
+        }
         let unshifted = self.mismatch(luma, [0, 0], 1);
         if unshifted < STEADY_MISMATCH {
             return [0; 2];
@@ -123,7 +145,7 @@ impl Steadied {
                 (shift, best) = found;
             }
         }
-        // With the edges hidden or in another light, some shift always fits a little better by chance.
+        // With the edges hidden, some shift always fits a little better by chance.
         if best > LOST_MISMATCH || (shift != [0; 2] && best > unshifted - (CHANCE * best * best).max(0.03)) {
             return [0; 2];
         }
@@ -196,6 +218,7 @@ impl Model for Steadied {
             self.choose_edges();
         }
         self.shift = self.find_shift(picture.luma());
+        self.steady_for = if self.shift == [0; 2] { (self.steady_for + step.seconds).min(STEADY_SECONDS) } else { 0.0 };
         let mut steady = *picture;
         if self.shift != [0; 2] {
             self.steady.copy_from(&self.background.picture.view());
