@@ -76,20 +76,14 @@ impl Light {
         let free_ratios = ratio.values().zip(free.values()).step_by(5).filter(|(_, free)| *free > 0.0);
         gain.fill(quantile(&mut free_ratios.map(|(ratio, _)| ratio).collect::<Vec<_>>(), 0.5).unwrap_or(1.0));
         let [left, right, up, down] = ratio.neighbours(1);
-        cells!(level, [trust], [*ratio, left, right, up, down, free, frame[0]], |_,
-                                                                                 [
-            here,
-            left,
-            right,
-            up,
-            down,
-            free,
-            luma,
-        ]| {
-            // Light bends the ratio slowly; an object makes it rough.
-            let bend = ((left + right - 2.0 * here).abs() + (up + down - 2.0 * here).abs()) / here;
-            [free * (max(luma, 0.0) + PEDESTAL) / (max(luma, 0.0) + 40.0) * falloff(bend / 0.15)]
-        });
+        cells! {
+            level, [trust], [*ratio, left, right, up, down, free, frame[0]],
+            |_, [here, left, right, up, down, free, luma]| {
+                // Light bends the ratio slowly; an object makes it rough.
+                let bend = ((left + right - 2.0 * here).abs() + (up + down - 2.0 * here).abs()) / here;
+                [free * (max(luma, 0.0) + PEDESTAL) / (max(luma, 0.0) + 40.0) * falloff(bend / 0.15)]
+            }
+        }
         for (spacings, tolerance) in ROUNDS {
             cells!(level, [weight, sum], [*ratio, *trust, *gain], |_, [ratio, trust, gain]| {
                 let error = (ratio - gain) / min(ratio, gain);
@@ -110,18 +104,14 @@ impl Light {
         );
         for (channel, cast) in (1..).zip(casts) {
             let inputs = [&lit[channel], &frame[channel], &frame[0]];
-            cells!(level, [weight, cast], [inputs[0], inputs[1], inputs[2], *gain, *trust], |_,
-                                                                                             [
-                before,
-                after,
-                luma,
-                gain,
-                trust,
-            ]| {
-                let cast = (after - before * gain) / (max(luma, 0.0) + PEDESTAL);
-                let weight = trust * falloff(cast / 0.04);
-                [weight, weight * cast]
-            });
+            cells! {
+                level, [weight, cast], [inputs[0], inputs[1], inputs[2], *gain, *trust],
+                |_, [before, after, luma, gain, trust]| {
+                    let cast = (after - before * gain) / (max(luma, 0.0) + PEDESTAL);
+                    let weight = trust * falloff(cast / 0.04);
+                    [weight, weight * cast]
+                }
+            }
             weight.blur(level, spare, &[1, 2]);
             cast.blur(level, spare, &[1, 2]);
             cells!(level, [cast], [*weight], |[sum], [weight]| [sum / (weight + 0.02)]);

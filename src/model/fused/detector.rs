@@ -144,6 +144,7 @@ impl Detector {
         self.shadows.remove_scraps(&self.blobs, shadows, mask);
         judge::keep_objects(&self.blobs, &self.evidence.coarse_total, &self.history, step.tolerance, mask);
 
+        judge::mark_boughs(&self.blobs, &mut self.history, core);
         let faint = core;
         self.evidence.mark_faint(level, self.views.contrast, step.tolerance, &mut self.scratch, faint);
         faint.intersect(solid);

@@ -20,8 +20,7 @@ const FAINT_TIMES: f32 = 3.5;
 const FAINT_LEAST: f32 = 4.0;
 /// Luma's threshold also grows by this share of the background's brightness.
 const LUMA_SHARE: f32 = 0.04;
-/// A cell is taken to be at least this share as restless as its region, since a bough swings further now and then.
-const REGION_SHARE: f32 = 0.6;
+
 /// A soft shadow leaves this share of the light or more, and its luma is discounted by this much.
 const SHADE_DARKEST: f32 = 0.6;
 const SHADE_DISCOUNT: f32 = 0.8;
@@ -48,8 +47,8 @@ pub struct Evidence {
     pub tint: [Raster; 2],
     /// The running means of the change in luma times itself, U's and V's. Leaves over sky change all three together.
     covariance: [Raster; 3],
-    /// The usual area and colour cues, over about 30 cells.
-    pub regional: [Raster; 2],
+    /// The usual area cue, over about 30 cells.
+    pub regional: Raster,
 }
 
 impl Evidence {
@@ -63,7 +62,7 @@ impl Evidence {
             coarse_total: Raster::new(half),
             tint: [half; 2].map(Raster::new),
             covariance: [half; 3].map(Raster::new),
-            regional: [half; 2].map(Raster::new),
+            regional: Raster::new(half),
         }
     }
 
@@ -83,37 +82,37 @@ impl Evidence {
 
     /// The share of the picture that is never calm. Water may fill so much of it that it passes for noise.
     pub fn restless_share(&self, contrast: f32) -> f32 {
-        let (usual, restless) = (&self.regional[0], RESTLESS * contrast + self.area.floor);
+        let (usual, restless) = (&self.regional, RESTLESS * contrast + self.area.floor);
         usual.values().filter(|&usual| usual > restless).count() as f32 / usual.size().area() as f32
     }
 
     /// Writes each cell's score, from 0 to 1, where a half is the threshold.
     pub fn weigh(&mut self, level: Level, views: &Views, tolerance: f32, scratch: &mut Scratch, score: &mut Raster) {
-        let ([coarse, counted, regional], [spare, agreement, energy, share]) = (&mut scratch.full, &mut scratch.half);
+        let ([coarse, counted, _], [spare, agreement, energy, share]) = (&mut scratch.full, &mut scratch.half);
         compare_edges(level, views, [agreement, energy, spare]);
         let (black, contrast) = (views.black, views.contrast);
         let (luma, area, colour, texture) = (&self.luma, &self.area, &self.colour, &self.texture);
         let luma_threshold = move |usual: f32, before: f32| {
             (LUMA_TIMES * usual + LUMA_LEAST * contrast + LUMA_SHARE * max(before - black, 0.0)) * tolerance
         };
-        let (floors, [restless, colourful]) = ([luma.floor, area.floor, colour.floor, texture.floor], &self.regional);
+        let floors = [luma.floor, area.floor, colour.floor, texture.floor];
 
         let [colour_size, texture_size] = [spare, share];
-        cells!(level, [colour_size], [colour.now, colour.usual, colourful], |_, [now, usual, region]| {
-            let usual = max(max(usual, REGION_SHARE * region), floors[2]);
+        cells!(level, [colour_size], [colour.now, colour.usual], |_, [now, usual]| {
+            let usual = max(usual, floors[2]);
             [now / ((COLOUR_TIMES * usual + COLOUR_LEAST * contrast) * tolerance)]
         });
-        cells!(level, [texture_size], [texture.now, texture.usual, restless], |_, [now, usual, region]| {
-            let usual = max(max(usual, 0.7 * REGION_SHARE * region), floors[3]);
+        cells!(level, [texture_size], [texture.now, texture.usual], |_, [now, usual]| {
+            let usual = max(usual, floors[3]);
             [now / ((TEXTURE_TIMES * usual + TEXTURE_LEAST * contrast) * tolerance)]
         });
         let (frame, behind, luma_counted) = (&views.coarse_frame, &views.coarse_background, agreement);
         cells!(
             level,
             [self.coarse_total, luma_counted],
-            [frame, behind, area.now, area.usual, restless, *colour_size, *texture_size, *energy],
-            |[_, agreement], [now, before, area, usual, region, colour, texture, energy]| {
-                let area = area / luma_threshold(max(max(usual, REGION_SHARE * region), floors[1]), before);
+            [frame, behind, area.now, area.usual, *colour_size, *texture_size, *energy],
+            |[_, agreement], [now, before, area, usual, colour, texture, energy]| {
+                let area = area / luma_threshold(max(usual, floors[1]), before);
                 let light = (max(now - black, 0.0) + 2.0) / (max(before - black, 0.0) + 2.0);
                 let dimmed = ramp(light, SHADE_DARKEST - 0.1, SHADE_DARKEST + 0.05) * ramp(light, 1.02, 0.98);
                 let shaded = dimmed * ramp(colour, 1.4, 0.7) * ramp(texture, 1.4, 0.7);
@@ -125,23 +124,21 @@ impl Evidence {
 
         coarse.double(level, &self.coarse_total);
         counted.double(level, luma_counted);
-        regional.double(level, restless);
-        cells!(
-            level,
-            [score],
-            [*coarse, *counted, *regional, self.luma.now, self.luma.usual, views.background[0]],
-            |_, [coarse, counted, region, luma, usual, before]| {
-                let threshold = luma_threshold(max(max(usual, REGION_SHARE * region), floors[0]), before);
+
+        cells! {
+            level, [score], [*coarse, *counted, self.luma.now, self.luma.usual, views.background[0]],
+            |_, [coarse, counted, luma, usual, before]| {
+                let threshold = luma_threshold(max(usual, floors[0]), before);
                 let total = square(luma * counted / threshold) + min(COARSE_WEIGHT * coarse, COARSE_MOST);
                 [total / (1.0 + total)]
             }
-        );
+        }
     }
 
     /// Marks where the area's luma differs at all clearly, with no discount for shadows.
     pub fn mark_faint(&self, level: Level, contrast: f32, tolerance: f32, scratch: &mut Scratch, faint: &mut BitMask) {
         let ([full, ..], [half, ..], floor) = (&mut scratch.full, &mut scratch.half, self.area.floor);
-        cells!(level, [half], [self.area.now, self.area.usual, self.regional[0]], |_, [now, usual, region]| {
+        cells!(level, [half], [self.area.now, self.area.usual, self.regional], |_, [now, usual, region]| {
             [now.abs() - (FAINT_TIMES * max(max(usual, region), floor) + FAINT_LEAST * contrast) * tolerance]
         });
         full.double(level, half);
@@ -155,18 +152,13 @@ impl Evidence {
         let ([luma, u, v], [old_luma, old_u, old_v]) = (&views.frame, &views.background);
         cells!(level, [self.luma.now], [luma, old_luma], |_, [now, before]| [now - before]);
         let ([tint_u, tint_v], [yy, yu, yv]) = (&mut self.tint, &self.covariance);
-        cells!(level, [self.area.now, tint_u, tint_v], [frame, behind, u, v, old_u, old_v], |_,
-                                                                                             [
-            now,
-            before,
-            u,
-            v,
-            old_u,
-            old_v,
-        ]| {
-            let gain = min((max(now, 0.0) + 10.0) / (max(before, 0.0) + 10.0), 1.2);
-            [now - before, u - old_u * gain, v - old_v * gain]
-        });
+        cells! {
+            level, [self.area.now, tint_u, tint_v], [frame, behind, u, v, old_u, old_v],
+            |_, [now, before, u, v, old_u, old_v]| {
+                let gain = min((max(now, 0.0) + 10.0) / (max(before, 0.0) + 10.0), 1.2);
+                [now - before, u - old_u * gain, v - old_v * gain]
+            }
+        }
         cells!(level, [rest_u, rest_v], [self.area.now, *tint_u, *tint_v, yy, yu, yv], |_, [y, u, v, yy, yu, yv]| {
             // The prediction holds for about three deviations.
             let along = y / (yy + LEAST_VARIANCE) * min(1.0, 9.0 * yy / (y * y + 1.0));
@@ -189,10 +181,8 @@ impl Evidence {
         self.texture.now.blur(level, spare, &[1]);
         self.area.now.blur(level, spare, &[1]);
 
-        for (regional, cue) in self.regional.iter_mut().zip([&self.area, &self.colour]) {
-            regional.copy_from(&cue.usual);
-            regional.blur(level, spare, &[1, 2, 4]);
-        }
+        self.regional.copy_from(&self.area.usual);
+        self.regional.blur(level, spare, &[1, 2, 4]);
         self.luma.measure_floor(cover, 2, 1.5);
         self.area.measure_floor(cover, 1, 1.5);
         [&mut self.colour, &mut self.texture].into_iter().for_each(|cue| cue.measure_floor(cover, 1, 1.05));
@@ -204,28 +194,19 @@ impl Evidence {
         self.luma.learn(level, fine);
         [&mut self.area, &mut self.colour, &mut self.texture].into_iter().for_each(|cue| cue.learn(level, rate));
         let ([yy, yu, yv], [u, v]) = (&mut self.covariance, &self.tint);
-        cells!(level, [yy, yu, yv], [views.coarse_frame, views.coarse_background, u, v, rate], |[yy, yu, yv],
-                                                                                                [
-            now,
-            before,
-            u,
-            v,
-            rate,
-        ]| {
-            let y = now - before;
-            let follow = |mean: f32, value: f32| mean + rate * (y * value + 1e-4 - mean);
-            [follow(yy, y), follow(yu, u), follow(yv, v)]
-        });
+        cells! {
+            level, [yy, yu, yv], [views.coarse_frame, views.coarse_background, u, v, rate],
+            |[yy, yu, yv], [now, before, u, v, rate]| {
+                let y = now - before;
+                let follow = |mean: f32, value: f32| mean + rate * (y * value + 1e-4 - mean);
+                [follow(yy, y), follow(yu, u), follow(yv, v)]
+            }
+        }
     }
 
     pub fn rasters(&self) -> impl Iterator<Item = &Raster> {
         let cues = [&self.luma, &self.area, &self.colour, &self.texture].map(|cue| [&cue.now, &cue.usual]);
-        cues.into_iter()
-            .flatten()
-            .chain([&self.coarse_total])
-            .chain(&self.tint)
-            .chain(&self.covariance)
-            .chain(&self.regional)
+        cues.into_iter().flatten().chain([&self.coarse_total, &self.regional]).chain(&self.tint).chain(&self.covariance)
     }
 }
 

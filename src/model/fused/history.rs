@@ -19,6 +19,8 @@ const ARRIVAL_SHARE: f32 = 0.3;
 /// A colour is familiar when the background has it nearby to within this many grey levels, at full contrast.
 const FAMILIAR: f32 = 12.0;
 
+/// A bough learns what is usual this many times faster than a familiar colour within some other blob.
+const BOUGH_BOOST: f32 = 5.0;
 /// Counts of seconds stop here.
 const LONGEST: f32 = 1000.0;
 
@@ -42,15 +44,17 @@ pub struct History {
     /// 1 under and around the objects of the last frame.
     pub cover: Raster,
     /// Up to 1, where the frame has a colour that the background has nearby.
-    familiar: Raster,
+    pub familiar: Raster,
     /// The same, in restless places only.
     pub leafy: Raster,
+    /// 1 under the blobs that are mostly of familiar colours.
+    pub boughs: Raster,
 }
 
 impl History {
     pub fn new(size: Size) -> Self {
-        let [recent, still, arrived, support, cover, familiar, leafy] = [size.chroma(); 7].map(Raster::new);
-        Self { recent, still, arrived, support, cover, familiar, leafy }
+        let [recent, still, arrived, support, cover, familiar, boughs, leafy] = [size.chroma(); 8].map(Raster::new);
+        Self { recent, still, arrived, support, cover, familiar, boughs, leafy }
     }
 
     /// Takes the background for the recent past, so that whatever stands before an adopted one has just arrived.
@@ -61,7 +65,7 @@ impl History {
     pub fn observe(&mut self, level: Level, views: &Views, evidence: &Evidence, seconds: f32) {
         nearest_colour(level, views, &mut self.familiar);
         let (near, restless) = (FAMILIAR * views.contrast, evidence.restless_from(views.contrast));
-        cells!(level, [self.familiar, self.leafy], [evidence.regional[0]], |[nearest, _], [region]| {
+        cells!(level, [self.familiar, self.leafy], [evidence.regional], |[nearest, _], [region]| {
             let familiar = ramp(nearest, 2.0 * near, near);
             [familiar, if region > restless { familiar } else { 0.0 }]
         });
@@ -101,14 +105,26 @@ impl History {
 
     /// The same for what is usual. A bough in a gust is under the cover too, but brings no new colour with it.
     pub fn usual_rate(&self, level: Level, Rates { free, swaying, held }: Rates, out: &mut Raster) {
-        cells!(level, [out], [self.cover, self.still, self.familiar], |_, [cover, still, familiar]| {
-            let sways = familiar * ramp(still, 0.2, 0.1);
-            [free + cover * (max(held, swaying * sways) - free)]
-        });
+        cells! {
+            level, [out], [self.cover, self.still, self.familiar, self.boughs],
+            |_, [cover, still, familiar, bough]| {
+                let sways = familiar * ramp(still, 0.2, 0.1) * max(BOUGH_BOOST * bough, 1.0);
+                [free + cover * (max(held, min(swaying * sways, 0.5)) - free)]
+            }
+        }
     }
 
-    pub fn rasters(&self) -> [&Raster; 7] {
-        [&self.recent, &self.still, &self.arrived, &self.support, &self.cover, &self.familiar, &self.leafy]
+    pub fn rasters(&self) -> [&Raster; 8] {
+        [
+            &self.recent,
+            &self.still,
+            &self.arrived,
+            &self.support,
+            &self.cover,
+            &self.familiar,
+            &self.boughs,
+            &self.leafy,
+        ]
     }
 }
 
@@ -119,20 +135,12 @@ fn nearest_colour(level: Level, views: &Views, nearest: &mut Raster) {
     for (dx, dy) in [(2, 0), (0, 2), (4, 3), (3, -4)] {
         let [[y1, u1, v1], [y2, u2, v2]] =
             [1, -1].map(|sign| [&views.coarse_background, old_u, old_v].map(|old| old.shifted(sign * dx, sign * dy)));
-        cells!(level, [nearest], [views.coarse_frame, u, v, y1, u1, v1, y2, u2, v2], |[nearest],
-                                                                                      [
-            y,
-            u,
-            v,
-            y1,
-            u1,
-            v1,
-            y2,
-            u2,
-            v2,
-        ]| {
-            let distance = |old: [f32; 3]| 0.5 * (old[0] - y).abs() + (old[1] - u).abs() + (old[2] - v).abs();
-            [min(nearest, min(distance([y1, u1, v1]), distance([y2, u2, v2])))]
-        });
+        cells! {
+            level, [nearest], [views.coarse_frame, u, v, y1, u1, v1, y2, u2, v2],
+            |[nearest], [y, u, v, y1, u1, v1, y2, u2, v2]| {
+                let distance = |old: [f32; 3]| 0.5 * (old[0] - y).abs() + (old[1] - u).abs() + (old[2] - v).abs();
+                [min(nearest, min(distance([y1, u1, v1]), distance([y2, u2, v2])))]
+            }
+        }
     }
 }

@@ -16,9 +16,13 @@ const ARRIVED_SHARE: f32 = 0.2;
 
 /// A blob is foliage when this share of it has a colour from nearby, in a restless place.
 const LEAFY_SHARE: f32 = 0.85;
+
 /// For a blob under this share of the picture, less is enough.
 const TWIG_AREA: f32 = 0.005;
 const TWIG_LEAFY_SHARE: f32 = 0.7;
+
+/// It may be a bough when this share of it has such a colour, wherever it is.
+const BOUGH_SHARE: f32 = 0.6;
 
 /// Removes the other blobs from `mask`. `total` is at half size.
 pub fn keep_objects(blobs: &Blobs, total: &Raster, history: &History, tolerance: f32, mask: &mut BitMask) {
@@ -32,6 +36,15 @@ pub fn keep_objects(blobs: &Blobs, total: &Raster, history: &History, tolerance:
             || arrived <= area * ARRIVED_SHARE
             || leafy > area * if area < twig_area { TWIG_LEAFY_SHARE } else { LEAFY_SHARE }
     });
+}
+
+/// A tree has to make its place restless before it can be told for foliage.
+pub fn mark_boughs(blobs: &Blobs, history: &mut History, spare: &mut BitMask) {
+    let counts = count(blobs, [(&history.familiar, 0.5)]);
+    spare.clear();
+    blobs.fill(spare, true, |index| counts[index][0] > BOUGH_SHARE * blobs.blobs()[index].area as f32);
+    history.boughs.fill(0.0);
+    history.boughs.paint_halved(spare, 1.0);
 }
 
 /// For each blob, how many of its cells exceed the threshold in each half-size raster.
