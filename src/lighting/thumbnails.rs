@@ -18,6 +18,7 @@ const EXPLAINED_SHARE: f32 = 0.7;
 const LEAST_AGREEMENT: f32 = 0.6;
 /// The old view counts as visible while this share of it shows unchanged.
 const OLD_VIEW_SHARE: f32 = 0.12;
+const LEAST_FREE: f32 = 0.1;
 
 #[derive(Clone, Debug)]
 pub struct Thumbnails {
@@ -28,6 +29,8 @@ pub struct Thumbnails {
     lit: Colour,
     /// 1 for the cells away from objects.
     free: Raster,
+    /// The share of the cells that are away from objects.
+    pub(super) share_free: f32,
     light: Light,
     pairs: Vec<Pair>,
 }
@@ -59,6 +62,7 @@ impl Thumbnails {
             lit: reference.clone(),
             reference,
             free: Raster::filled(size, 1.0),
+            share_free: 1.0,
             light: Light::new(size, first.range()),
             pairs: Vec::new(),
         }
@@ -84,6 +88,11 @@ impl Thumbnails {
         std::mem::swap(&mut self.frame, &mut self.previous);
         self.shrinker.shrink(level, picture, &mut self.frame);
         self.set_aside(objects, self.cell());
+        self.share_free = mean(&self.free);
+        // A mask that holds nearly everything may be a change of light that was missed, and must not hide it for good.
+        if self.share_free < LEAST_FREE {
+            self.free.fill(1.0);
+        }
     }
 
     /// The share of the free cells that differ from the reference by `times` what the eye notices.
@@ -94,10 +103,6 @@ impl Thumbnails {
     /// The share of all cells that differ so from the frame before.
     pub(super) fn share_moving(&self, times: f32) -> f32 {
         self.share_differing(&self.previous, times, false)
-    }
-
-    pub(super) fn share_free(&self) -> f32 {
-        mean(&self.free)
     }
 
     /// How many times brighter or darker the frame is than the reference, and than the frame before.
@@ -188,7 +193,7 @@ impl Thumbnails {
 
     /// Whether the frame is in the light of `earlier`, a thumbnail from [`Self::reference`].
     pub fn resembles(&self, earlier: &Colour) -> bool {
-        let differing = |other| self.share_differing(other, 1.5, mean(&self.free) > 0.5);
+        let differing = |other| self.share_differing(other, 1.5, true);
         differing(earlier) < (0.5 * differing(&self.reference)).min(0.25)
     }
 

@@ -93,7 +93,7 @@ impl Lighting {
         self.change = None;
         self.thumbnails.light().reset();
         let seen = if fit || self.crowded_for > 0.0 { self.thumbnails.explain(level) } else { Comparison::default() };
-        let crowded = seen.unexplained > 0.3 || self.thumbnails.share_free() < 0.5;
+        let crowded = seen.unexplained > 0.3 || self.thumbnails.share_free < 0.5;
         if seen.unexplained > LOST_SHARE && !self.thumbnails.old_view_shows() {
             return self.judge_lost_view(seconds, seen.infrared);
         }
