@@ -1,6 +1,9 @@
 //! Neighbourhood operations on bit masks, 64 pixels at a time. The border repeats outwards.
 
-use crate::frame::BitMask;
+use fearless_simd::Level;
+
+use crate::frame::{BitMask, Size};
+use crate::raster::vectorised;
 
 /// Sets each pixel of `target` when most of its 3x3 neighbourhood in `source` is set.
 pub fn majority(source: &BitMask, target: &mut BitMask) {
@@ -15,41 +18,50 @@ pub fn majority(source: &BitMask, target: &mut BitMask) {
 
 /// Grows `mask` by `radius` pixels each way.
 pub fn dilate(mask: &mut BitMask, scratch: &mut BitMask, radius: usize) {
-    gather(mask, scratch, radius, 0, |a, b| a | b);
+    gather(mask, scratch, radius, |a, b| a | b);
 }
 
 /// Shrinks `mask` by `radius` pixels each way.
 pub fn erode(mask: &mut BitMask, scratch: &mut BitMask, radius: usize) {
-    gather(mask, scratch, radius, !0, |a, b| a & b);
+    gather(mask, scratch, radius, |a, b| a & b);
 }
 
-/// Joins the pixels of each square, down and then across. `outside` is the word that `join` ignores.
+/// Joins the pixels of each square, down and then across.
 #[inline(always)]
-fn gather(mask: &mut BitMask, scratch: &mut BitMask, radius: usize, outside: u64, join: impl Fn(u64, u64) -> u64) {
-    let (width, words) = (mask.size().width, mask.words_per_row());
-    let padding = outside & !(!0 >> (64 * words - width));
-    let mut reached = 0;
+fn gather(mask: &mut BitMask, scratch: &mut BitMask, radius: usize, join: impl Fn(u64, u64) -> u64) {
+    let (Size { width, height }, words) = (mask.size(), mask.words_per_row());
+    let (used, last_bit) = (!0 >> (64 * words - width), (width - 1) % 64);
+    let (mut reached, mut joined) = (0, vec![0_u64; words + 2]);
     while reached < radius {
-        // A longer step would leave gaps near the border.
-        let step = (radius - reached).min(reached + 1).min(63);
+        // Each round joins three of the squares so far, side by side.
+        let step = (radius - reached).min(2 * reached + 1).min(63);
         reached += step;
-        let (source, joined, apart) = (mask.words(), scratch.words_mut(), step * words);
-        joined.copy_from_slice(source);
-        joined.iter_mut().zip(source.iter().skip(apart)).for_each(|(own, &below)| *own = join(*own, below));
-        joined.iter_mut().skip(apart).zip(source).for_each(|(own, &above)| *own = join(*own, above));
         let across = |before: u64, here: u64, after: u64| {
             join(join(here << step | before >> (64 - step), here), here >> step | after << (64 - step))
         };
-        for (row, out) in joined.chunks_exact_mut(words).zip(mask.words_mut().chunks_exact_mut(words)) {
-            row[words - 1] |= padding;
-            for (out, three) in out[1..].iter_mut().zip(row.windows(3)) {
-                *out = across(three[0], three[1], three[2]);
+        vectorised!(Level::new(), {
+            for y in 0..height {
+                let (above, below) = (mask.row(y.saturating_sub(step)), mask.row((y + step).min(height - 1)));
+                let mut any = 0;
+                for (((joined, &above), &here), &below) in
+                    joined[1..=words].iter_mut().zip(above).zip(mask.row(y)).zip(below)
+                {
+                    *joined = join(join(above, here), below);
+                    any |= *joined;
+                }
+                if any == 0 {
+                    scratch.row_mut(y).fill(0);
+                    continue;
+                }
+                joined[0] = (joined[1] & 1).wrapping_neg();
+                joined[words + 1] = (joined[words] >> last_bit & 1).wrapping_neg();
+                joined[words] = joined[words] & used | joined[words + 1] & !used;
+                for (out, three) in scratch.row_mut(y).iter_mut().zip(joined.windows(3)) {
+                    *out = across(three[0], three[1], three[2]);
+                }
             }
-            let word = |index: usize| row.get(index).copied().unwrap_or(outside);
-            for end in [0, words - 1] {
-                out[end] = across(word(end.wrapping_sub(1)), row[end], word(end + 1));
-            }
-        }
+        });
+        std::mem::swap(mask, scratch);
         mask.clear_padding();
     }
 }
@@ -92,7 +104,6 @@ fn filter(source: &BitMask, target: &mut BitMask, rule: impl Fn([[u64; 3]; 3]) -
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::frame::Size;
 
     #[test]
     fn each_operation_agrees_with_its_definition() {

@@ -12,7 +12,7 @@ pub enum ModelKind {
     /// A mixture with light, shake, shadow and ghost handling: the most accurate
     #[default]
     Fused,
-    /// The Stauffer-Grimson mixture of Gaussians: the fastest in colour
+    /// The Stauffer-Grimson mixture of Gaussians: simple and fast, in colour
     Gmm,
     /// Minimum, maximum and largest difference, in grey
     W4,
