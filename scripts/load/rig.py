@@ -40,7 +40,9 @@ def ffmpeg(*arguments: object) -> list[str]:
     return ["ffmpeg", "-nostdin", "-v", "error", "-y", *map(str, arguments)]
 
 
-def clip(video: Path, height: int, frames: int, footage: str = "busy", encoder: str = "libx264", kbits: int = 0) -> Path:
+def clip(
+    video: Path, height: int, frames: int, footage: str = "busy", encoder: str = "libx264", kbits: int = 0
+) -> Path:
     """`video` as a camera would send it, with a keyframe every 2 s and no B-frames. It is encoded once and kept."""
     width, rate = SIZES[height]
     filters = FOOTAGE[footage].format(scale=f"scale={width}:{height},setsar=1,format=yuv420p")
