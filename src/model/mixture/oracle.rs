@@ -26,6 +26,9 @@ fn step(modes: &mut [Mode], sample: [f32; 3], tuning: &Tuning) -> bool {
     let owner = modes.iter().position(|mode| mode.weight > 0.0 && mode.distance(sample) < reach * mode.variance);
     let ahead = |rank: usize| modes[..rank].iter().map(|mode| mode.weight).sum::<f32>();
     let background = owner.is_some_and(|rank| ahead(rank) < kernel::BACKGROUND_WEIGHT);
+    if tuning.rate == 0.0 {
+        return background;
+    }
     for (rank, mode) in modes.iter_mut().enumerate() {
         mode.weight += tuning.rate * (f32::from(owner == Some(rank)) - mode.weight);
     }
@@ -83,9 +86,11 @@ fn the_kernel_agrees_with_floating_point() {
         for frame in 1..300 {
             paint(&mut picture, frame, &mut random);
             mixture.apply(&picture.view(), &held, &tuning, &Workers::default(), [&mut foreground, &mut shadow]);
+            // The picture is one band, whose turn to learn comes on every fourth frame at this rate.
+            let in_turn = Tuning { rate: if frame % 4 == 0 { 4.0 * tuning.rate } else { 0.0 }, ..tuning };
             for (index, modes) in oracle.iter_mut().enumerate() {
                 let (x, y) = (index % size.width, index / size.width);
-                let expected = !step(modes, sample(&picture, index), &tuning);
+                let expected = !step(modes, sample(&picture, index), &in_turn);
                 found += usize::from(expected);
                 disputed += usize::from(expected != (foreground.get(x, y) || shadow.get(x, y)));
             }
