@@ -174,6 +174,8 @@ impl Model for Outlined {
             _ => Self::refine::<32>,
         };
         refine(self, picture.luma(), &mut out.foreground);
+        // A stray pixel beside an outline would get a box of its own.
+        self.cleaner.drop_specks(&mut out.foreground, (2 * cell * cell) as u32);
         enlarge(&self.masks.shadow, cell, &mut out.shadow);
         out.shadow.remove(&out.foreground);
 
