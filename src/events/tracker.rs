@@ -62,7 +62,7 @@ impl Tracker {
             if !tracks[track].is_seen(now) && !std::mem::replace(&mut is_claimed[index], true) {
                 let sighting = &sightings[index];
                 let is_beside =
-                    |other: &&Track| other.is_clutter(now) && other.last.distance_to(sighting) < CROWD_REACH;
+                    |other: &&Track| other.last.distance_to(sighting) < CROWD_REACH && other.is_clutter(now);
                 let is_restless = unrest.is_restless(sighting) || tracks.iter().filter(is_beside).count() >= CROWD;
                 tracks[track].follow(now, sighting, Surroundings { is_restless, is_raining }, tolerance);
             }

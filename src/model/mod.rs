@@ -86,11 +86,13 @@ pub trait Model: Send {
 
 /// A new model for pictures like `first`.
 pub fn build(settings: &ModelSettings, first: &Picture) -> Result<Box<dyn Model>, ModelError> {
-    if settings.denoise.unwrap_or(matches!(settings.kind, ModelKind::Gmm | ModelKind::W4 | ModelKind::Ica)) {
+    // `fused` has its own ways with noise and light, and the peers run as they come.
+    let is_classic = matches!(settings.kind, ModelKind::Gmm | ModelKind::W4 | ModelKind::Ica);
+    if settings.denoise.unwrap_or(is_classic) {
         let model = build(&ModelSettings { denoise: Some(false), ..settings.clone() }, first)?;
         return Ok(Box::new(denoised::Denoised::new(model, settings.denoise.is_some())));
     }
-    if settings.follow_light && matches!(settings.kind, ModelKind::Gmm | ModelKind::W4 | ModelKind::Ica) {
+    if settings.follow_light && is_classic {
         let settings = ModelSettings { follow_light: false, ..settings.clone() };
         return Ok(Box::new(relit::Relit::new(first, Box::new(move |first| build(&settings, first)))?));
     }

@@ -118,6 +118,8 @@ impl Relit {
                 let is_fresh = known.as_ref().is_some_and(|known| known.age < FRESH_SECONDS);
                 match known {
                     Some(known) => lit.picture = known.picture,
+                    // The frame takes the place of all of it below.
+                    None if verdict == Verdict::Replace => {}
                     None => self.relight(level, &mut lit),
                 }
                 if !is_fresh {

@@ -209,9 +209,9 @@ impl Model for Detector {
                 && self.age < RESTLESS_LEARNING_SECONDS
                 && self.evidence.restless_share(self.views.contrast) > RESTLESS_SHARE);
         self.age = (self.age + step.seconds).min(MIXTURE_SECONDS);
-        self.in_this_light =
-            if out.scene_change.is_some() { 0.0 } else { (self.in_this_light + step.seconds).min(MEMORY_SECONDS) };
+        self.in_this_light = (self.in_this_light + step.seconds).min(MEMORY_SECONDS);
         if out.scene_change.is_some() {
+            self.in_this_light = 0.0;
             self.history.doubt(level);
         }
         self.frames = (self.frames + 1).min(LEARNING_FRAMES);
