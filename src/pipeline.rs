@@ -1,8 +1,7 @@
 //! The synchronous step that every command shares: a frame in, a detection out.
 
-use crate::events::{CameraState, Event, EventKind, Health, Objects, Reporter, Tracker};
+use crate::events::{CameraState, Condition, Event, Line, Observation, Observer, TrackedObject, Visit};
 use crate::frame::{BitMask, Picture, Range, Size, Stamp};
-use crate::lighting::Cause;
 use crate::mask::{Blob, Blobs, Polygon, Zone, polygon_mask};
 use crate::model::{self, Background, Laps, Model, ModelError, ModelKind, ModelSettings, Segmentation, Step};
 use crate::workers::Workers;
@@ -16,6 +15,9 @@ pub struct Settings {
     /// From 0 to 100. Higher finds fainter and smaller things.
     pub sensitivity: f32,
     pub zones: Vec<Zone>,
+    pub lines: Vec<Line>,
+    /// A visit ends when nothing has been present for this long.
+    pub visit_gap_seconds: f32,
     /// Areas that are never foreground.
     pub ignore: Vec<Polygon>,
     /// Areas that are never foreground, and are blanked in every picture that is published.
@@ -29,6 +31,8 @@ impl Default for Settings {
             model: ModelSettings::default(),
             sensitivity: 50.0,
             zones: Vec::new(),
+            lines: Vec::new(),
+            visit_gap_seconds: 10.0,
             ignore: Vec::new(),
             privacy: Vec::new(),
         }
@@ -55,7 +59,15 @@ pub struct Detection {
     pub masks: Segmentation,
     /// Every connected part of the foreground, whether or not it counts as motion.
     pub blobs: Vec<Blob>,
-    /// `Learning`, `Ready`, `Frozen` or `Covered`.
+    /// What has arrived and is still there, moving or not.
+    pub objects: Vec<TrackedObject>,
+    /// The names of the zones that hold an object.
+    pub occupied: Vec<String>,
+    /// The visit that is under way, so far.
+    pub visit: Option<Visit>,
+    /// No earlier frame of the visit shows its subject as well.
+    pub is_best_frame: bool,
+    /// `Learning`, `Ready`, `Frozen` or `Covered`, or `Stalled` while all frames are damaged.
     pub state: CameraState,
     pub events: Vec<Event>,
     /// On the frame that judged a background from [`Pipeline::restore`]: whether it fitted and was adopted.
@@ -82,17 +94,17 @@ pub struct Pipeline {
     /// The ignored and private pixels, once they have been drawn.
     excluded: Option<BitMask>,
     blobs: Blobs,
-    health: Health,
-    tracker: Tracker,
-    reporter: Reporter,
+    observer: Observer,
     laps: Laps,
     detection: Detection,
 }
 
 impl Pipeline {
     pub fn new(settings: Settings, workers: Workers) -> Self {
+        let mut observer = Observer::default();
+        observer.configure(&settings.zones, &settings.lines, settings.visit_gap_seconds);
         Self {
-            reporter: Reporter::new(&settings.zones),
+            observer,
             settings,
             workers,
             format: None,
@@ -101,8 +113,6 @@ impl Pipeline {
             learn: true,
             excluded: None,
             blobs: Blobs::default(),
-            health: Health::default(),
-            tracker: Tracker::default(),
             laps: Laps::default(),
             detection: Detection::default(),
         }
@@ -114,24 +124,14 @@ impl Pipeline {
         let seconds = ((stamp.time - self.detection.stamp.time) as f32).clamp(0.001, 2.0);
         (self.detection.stamp, self.detection.restored, self.detection.masks.scene_change) = (stamp, None, None);
         self.follow_format(picture);
-        if stamp.damaged {
-            self.reporter.set_state(self.detection.state);
-            self.reporter.observe(&Objects::default(), &self.detection.masks.foreground, seconds);
-        } else {
-            let was_frozen = self.health.is_frozen();
-            self.health.look(picture.luma(), seconds);
-            if self.health.is_frozen() && !was_frozen {
-                self.tracker = Tracker::default();
-            }
+        if !stamp.damaged {
+            let condition = self.observer.examine(picture.luma(), seconds);
             self.laps.lap("health");
-            self.segment(picture, seconds)?;
+            self.segment(picture, seconds, condition)?;
             self.blobs.label(&self.detection.masks.foreground);
-            self.blobs.blobs().clone_into(&mut self.detection.blobs);
             self.laps.lap("blobs");
-            self.interpret(picture, seconds);
         }
-        self.detection.events.clear();
-        self.detection.events.extend(self.reporter.drain(&self.settings.camera, stamp));
+        self.interpret(picture, seconds);
         self.laps.lap("events");
         Ok(&self.detection)
     }
@@ -144,16 +144,14 @@ impl Pipeline {
         }
         self.drop_model();
         if before.is_some_and(|(size, _)| size != picture.size()) {
-            self.reporter.announce(EventKind::SceneChange { cause: Cause::Size });
+            self.observer.resize();
         }
-        let detection = &mut self.detection;
-        (detection.masks, detection.state) = (Segmentation::new(picture.size()), CameraState::Learning);
-        detection.blobs.clear();
+        (self.detection.masks, self.blobs) = (Segmentation::new(picture.size()), Blobs::default());
         self.excluded = None;
     }
 
-    fn segment(&mut self, picture: &Picture, seconds: f32) -> Result<(), ModelError> {
-        if self.health.is_blank() {
+    fn segment(&mut self, picture: &Picture, seconds: f32, condition: Condition) -> Result<(), ModelError> {
+        if condition == Condition::Blank {
             self.detection.masks.foreground.clear();
             self.detection.masks.shadow.clear();
             return Ok(());
@@ -163,7 +161,7 @@ impl Pipeline {
             None => self.build_model(picture)?,
         };
         let (settings, masks) = (&self.settings, &mut self.detection.masks);
-        let learn = self.learn && !self.health.is_frozen();
+        let learn = self.learn && condition == Condition::Sound;
         let mut step =
             Step { seconds, learn, tolerance: settings.tolerance(), workers: &self.workers, laps: &mut self.laps };
         model.segment(picture, &mut step, masks)?;
@@ -201,51 +199,53 @@ impl Pipeline {
 
     /// Works out the state and the events of a frame whose blobs are known.
     fn interpret(&mut self, picture: &Picture, seconds: f32) {
-        let Self { detection, health, tracker, reporter, .. } = self;
-        if let Some(cause) = detection.masks.scene_change {
-            reporter.announce(EventKind::SceneChange { cause });
-            health.forget_noise();
-            if cause == Cause::View {
-                *tracker = Tracker::default();
-            }
-        }
-        let found: usize = detection.blobs.iter().map(|blob| blob.area as usize).sum();
-        if !health.is_blank() && found < picture.size().area() / 5 {
-            health.learn_detail(seconds);
-        }
-        let objects = if detection.masks.learning {
-            &Objects::default()
-        } else {
-            tracker.update(&self.blobs, picture.luma(), detection.masks.shake, seconds, self.settings.tolerance())
-        };
-        if health.is_frozen() && !objects.moving.is_empty() {
-            health.forget_noise();
-        }
-        detection.state = if health.is_covered() {
-            CameraState::Covered
-        } else if health.is_frozen() {
-            CameraState::Frozen
-        } else if detection.masks.learning {
-            CameraState::Learning
-        } else {
-            CameraState::Ready
-        };
-        reporter.set_state(detection.state);
-        if detection.state == CameraState::Ready {
-            reporter.observe(objects, &detection.masks.foreground, seconds);
-        }
+        let Self { detection, observer, blobs, settings, .. } = self;
+        observer.observe(&Observation {
+            stamp: detection.stamp,
+            seconds,
+            luma: picture.luma(),
+            foreground: &detection.masks.foreground,
+            blobs,
+            confidence: None,
+            shake: detection.masks.shake,
+            tolerance: settings.tolerance(),
+            learning: detection.masks.learning,
+            scene_change: detection.masks.scene_change,
+            upset: false,
+        });
+        detection.blobs.splice(.., observer.blobs(blobs));
+        detection.objects.splice(.., observer.objects());
+        detection.occupied.splice(.., observer.occupied().map(Into::into));
+        (detection.visit, detection.is_best_frame) = (observer.visit().cloned(), observer.is_best_frame());
+        detection.state = observer.state();
+        detection.events.splice(.., observer.drain(&settings.camera, detection.stamp));
     }
 
     fn drop_model(&mut self) {
-        (self.model, self.health, self.tracker) = Default::default();
-        self.reporter.end_motion();
+        self.model = None;
+        self.observer.forget_view();
     }
 
-    /// Ends the motion that is under way. Call it when the stream ends or breaks off; frames may follow later.
+    /// Ends the motion and the visit that are under way. Call it when the stream ends; frames may follow later.
     pub fn interrupt(&mut self) -> Vec<Event> {
-        self.tracker = Tracker::default();
-        self.reporter.end_motion();
-        self.reporter.drain(&self.settings.camera, self.detection.stamp).collect()
+        self.observer.interrupt(None);
+        self.observer.drain(&self.settings.camera, self.detection.stamp).collect()
+    }
+
+    /// As [`Self::interrupt`], for a camera that is `Connecting`, `Stalled` or `Offline` until its next frame.
+    pub fn break_off(&mut self, state: CameraState) -> Vec<Event> {
+        self.observer.interrupt(Some(state));
+        self.observer.drain(&self.settings.camera, self.detection.stamp).collect()
+    }
+
+    /// Disarming ends the visit, and no other starts until the camera is armed. Motion, occupancy and lines go on.
+    pub fn set_armed(&mut self, is_armed: bool) -> Vec<Event> {
+        self.observer.set_armed(is_armed);
+        self.observer.drain(&self.settings.camera, self.detection.stamp).collect()
+    }
+
+    pub fn state(&self) -> CameraState {
+        self.observer.state()
     }
 
     pub fn settings(&self) -> &Settings {
@@ -258,7 +258,7 @@ impl Pipeline {
             self.offer = self.background().filter(|_| !self.detection.masks.learning).map(Offer::HandedOver);
             self.model = None;
         }
-        self.reporter.set_zones(&settings.zones);
+        self.observer.configure(&settings.zones, &settings.lines, settings.visit_gap_seconds);
         (self.settings, self.excluded) = (settings, None);
     }
 

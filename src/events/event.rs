@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::line::Direction;
+use super::visit::Visit;
+use crate::frame::Stamp;
 use crate::lighting::Cause;
 use crate::mask::Blob;
 
@@ -29,6 +32,64 @@ pub enum EventKind {
     SceneChange { cause: Cause },
     ObjectStatic { boxes: Vec<Blob> },
     CameraState { state: CameraState },
+    VisitStart { visit: u64, boxes: Vec<Blob> },
+    VisitEnd(Visit),
+    LineCrossed { line: String, direction: Direction, object: u64, boxes: Vec<Blob> },
+}
+
+impl EventKind {
+    /// Each `type` that an event can have.
+    pub const NAMES: [&str; 8] = [
+        "motion_start",
+        "motion_end",
+        "scene_change",
+        "object_static",
+        "camera_state",
+        "visit_start",
+        "visit_end",
+        "line_crossed",
+    ];
+
+    /// Its `type`.
+    pub fn name(&self) -> &'static str {
+        Self::NAMES[match self {
+            Self::MotionStart { .. } => 0,
+            Self::MotionEnd { .. } => 1,
+            Self::SceneChange { .. } => 2,
+            Self::ObjectStatic { .. } => 3,
+            Self::CameraState { .. } => 4,
+            Self::VisitStart { .. } => 5,
+            Self::VisitEnd(_) => 6,
+            Self::LineCrossed { .. } => 7,
+        }]
+    }
+}
+
+/// Events that wait for their frame's stamp, each with its zone.
+#[derive(Default)]
+pub struct Pending(Vec<(Option<String>, EventKind)>);
+
+impl Pending {
+    pub fn push(&mut self, zone: Option<&str>, kind: EventKind) {
+        self.0.push((zone.map(Into::into), kind));
+    }
+
+    /// Adds events of the whole picture.
+    pub fn extend(&mut self, kinds: impl IntoIterator<Item = EventKind>) {
+        self.0.extend(kinds.into_iter().map(|kind| (None, kind)));
+    }
+
+    pub fn drain(&mut self, camera: &str, stamp: Stamp) -> impl Iterator<Item = Event> {
+        let Stamp { index: frame, time, .. } = stamp;
+        self.0.drain(..).map(move |(zone, kind)| Event {
+            kind,
+            camera: camera.into(),
+            zone,
+            frame,
+            time,
+            wall_time: None,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +99,7 @@ pub enum CameraState {
     #[default]
     Learning,
     Ready,
-    /// Connected, but no frames arrive.
+    /// Connected, but no frames arrive, or only damaged ones.
     Stalled,
     /// Frames arrive, but the picture is stuck.
     Frozen,

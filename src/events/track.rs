@@ -30,6 +30,8 @@ pub struct Surroundings {
 
 #[derive(Clone, Debug)]
 pub struct Track {
+    pub id: Option<u64>,
+    pub born: (f64, [f32; 2]),
     pub last: Sighting,
     seen_at: f64,
     velocity: Option<[f32; 2]>,
@@ -37,7 +39,7 @@ pub struct Track {
     travelled_at: Option<f64>,
     /// Where it has been since `stirred_at`.
     resting_place: Sighting,
-    stirred_at: f64,
+    pub stirred_at: f64,
     is_static: bool,
     /// It came off something that moved, as a bag that is put down does.
     was_dropped: bool,
@@ -48,6 +50,8 @@ impl Track {
         let mut trail = Trail::default();
         trail.offer(now, sighting);
         Self {
+            id: None,
+            born: (now, sighting.centre),
             last: *sighting,
             seen_at: now,
             velocity: None,

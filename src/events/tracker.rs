@@ -1,9 +1,10 @@
 //! Follows blobs from frame to frame, to tell objects from clutter.
 
+use super::object::{Subject, TrackedObject};
+use super::observer::Observation;
 use super::sighting::{Sighting, Spotter, unit};
 use super::track::{Surroundings, Track};
-use crate::frame::Plane;
-use crate::mask::{Blob, Blobs};
+use crate::mask::Blob;
 
 /// Missing tracks linger, so there can be more of them than blobs.
 const MAX_TRACKS: usize = 192;
@@ -12,14 +13,6 @@ const CROWD: usize = 3;
 const CROWD_REACH: f32 = 0.4;
 /// With more strangers than this in each frame, it is raining or snowing.
 const RAINING: f32 = 3.0;
-
-/// The objects of one frame.
-#[derive(Clone, Debug, Default)]
-pub struct Objects {
-    pub moving: Vec<Blob>,
-    /// Those that have just been found to be static.
-    pub stopped: Vec<Blob>,
-}
 
 /// Tracks for one view. Replace it when the view changes.
 #[derive(Default)]
@@ -34,15 +27,28 @@ pub struct Tracker {
     /// How many blobs in a frame lie where no track is, as a mean over the last few frames.
     strangers: f32,
     unrest: Unrest,
-    objects: Objects,
+    objects: Vec<Subject>,
+    count: u64,
 }
 
 impl Tracker {
-    /// Takes a frame that came `seconds` after the one before, which must be above 0.
-    pub fn update(&mut self, blobs: &Blobs, luma: Plane, shake: [isize; 2], seconds: f32, tolerance: f32) -> &Objects {
+    pub fn subjects(&self) -> &[Subject] {
+        &self.objects
+    }
+
+    pub fn forget(&mut self) {
+        *self = Self { count: self.count, ..Self::default() };
+    }
+
+    pub fn look_away(&mut self, _seconds: f32) {
+        self.objects.iter_mut().for_each(|subject| (subject.is_seen, subject.has_settled) = (false, false));
+    }
+
+    pub fn update(&mut self, frame: &Observation, _is_upset: bool) {
+        let Observation { blobs, luma, shake, seconds, tolerance, confidence: _confidence, .. } = *frame;
         let before = self.now;
         self.now += f64::from(seconds);
-        let Self { now, tracks, pairs, is_claimed, strangers, unrest, objects, .. } = self;
+        let Self { now, tracks, pairs, is_claimed, strangers, unrest, objects, count, .. } = self;
         let (now, sightings) = (*now, self.spotter.spot(blobs, luma, shake, tolerance));
         unrest.extent = [luma.size().width, luma.size().height].map(|side| side as f32 / unit(luma.size()));
 
@@ -74,19 +80,31 @@ impl Tracker {
             tracks.push(Track::new(now, sighting, tracks.iter().any(is_parent)));
         }
 
-        objects.moving.clear();
-        objects.stopped.clear();
-        for track in tracks.iter_mut().filter(|track| track.is_seen(now)) {
-            if track.comes_to_rest(now) {
-                objects.stopped.push(track.last.blob);
-            } else if track.is_moving(now) {
-                objects.moving.push(track.last.blob);
-            } else if track.is_clutter(now) {
+        objects.clear();
+        for track in tracks.iter_mut() {
+            let is_seen = track.is_seen(now);
+            let has_settled = is_seen && track.comes_to_rest(now);
+            if is_seen && track.is_clutter(now) {
                 unrest.mark(&track.last);
             }
+            if track.id.is_none() && (has_settled || track.is_moving(now)) {
+                *count += 1;
+                track.id = Some(*count);
+            }
+            let Some(id) = track.id else { continue };
+            let fraction = |place: [f32; 2]| [0, 1].map(|axis| place[axis] / unrest.extent[axis]);
+            let (bounds, still_seconds) = (Blob { id: Some(id), ..track.last.blob }, (now - track.stirred_at) as f32);
+            objects.push(Subject {
+                object: TrackedObject { id, bounds, is_moving: track.is_moving(now), still_seconds },
+                is_seen,
+                has_settled,
+                age: (now - track.born.0) as f32,
+                place: fraction(track.last.centre),
+                origin: fraction(track.born.1),
+                steady_area: bounds.area as f32,
+            });
         }
         unrest.advance(seconds);
-        objects
     }
 }
 

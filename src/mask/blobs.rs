@@ -14,6 +14,9 @@ pub struct Blob {
     pub width: u32,
     pub height: u32,
     pub area: u32,
+    /// The tracked object that it is, or is a part of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<u64>,
 }
 
 impl Blob {

@@ -29,7 +29,7 @@ fn header(camera: &str, size: Size) -> MaskHeader {
         damaged: false,
         width: size.width,
         height: size.height,
-        boxes: vec![Blob { x: 0, y: 0, width: 4, height: 2, area: 3 }],
+        boxes: vec![Blob { x: 0, y: 0, width: 4, height: 2, area: 3, id: None }],
     }
 }
 

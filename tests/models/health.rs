@@ -1,6 +1,6 @@
 //! Covered lenses, frozen pictures, damaged frames and saved backgrounds.
 
-use bgsubd::events::CameraState::{Covered, Frozen, Learning, Ready};
+use bgsubd::events::CameraState::{Covered, Frozen, Learning, Ready, Stalled};
 use bgsubd::frame::{PictureBuf, Range, Size, Stamp};
 use bgsubd::model::Background;
 use bgsubd::pipeline::{Pipeline, Settings};
@@ -57,14 +57,14 @@ fn damaged_frames_neither_alarm_nor_teach() {
     let before = replay.until(4.0).pipeline.background();
     assert!(replay.until(13.0).pipeline.background() == before, "the background changed");
     replay.until(15.0).assert_motion_only_at(&[]);
-    assert_eq!(replay.scene_changes(..), []);
+    assert_eq!((replay.scene_changes(..), replay.states()), (vec![], vec![Learning, Ready, Stalled, Ready]));
 }
 
 #[test]
 fn a_damaged_first_frame_is_not_the_background() {
     let mut replay = Replay::new(street());
-    replay.damaged = 0.0..1.0;
-    assert!(replay.until(1.0).pipeline.background().is_none());
+    replay.damaged = 0.0..0.3;
+    assert!(replay.until(0.3).pipeline.background().is_none());
     assert_eq!((replay.last.masks.foreground.size(), replay.states()), (street().size(), vec![Learning]));
 }
 

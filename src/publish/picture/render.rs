@@ -130,7 +130,7 @@ fn shrunk_mask(mask: &BitMask, factor: usize) -> BitMask {
 
 fn shrunk_blob(blob: &Blob, factor: u32) -> Blob {
     let [width, height] = [blob.width, blob.height].map(|length| length.div_ceil(factor));
-    Blob { x: blob.x / factor, y: blob.y / factor, width, height, area: blob.area / (factor * factor) }
+    Blob { x: blob.x / factor, y: blob.y / factor, width, height, area: blob.area / (factor * factor), ..*blob }
 }
 
 #[cfg(test)]

@@ -37,7 +37,7 @@ struct Survey {
     changed_share: f32,
 }
 
-pub struct Health {
+pub struct Vitals {
     checksums: [u32; TILES],
     /// Of the last frame, and as remembered from frames that were mostly background.
     detailed_share: f32,
@@ -48,7 +48,7 @@ pub struct Health {
     still_seconds: f32,
 }
 
-impl Default for Health {
+impl Default for Vitals {
     fn default() -> Self {
         Self {
             checksums: [0; TILES],
@@ -61,7 +61,7 @@ impl Default for Health {
     }
 }
 
-impl Health {
+impl Vitals {
     pub fn look(&mut self, luma: Plane, seconds: f32) {
         let survey = self.survey(luma);
         self.detailed_share = survey.detailed_share;
