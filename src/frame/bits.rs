@@ -109,6 +109,43 @@ impl BitMask {
         self.words.clone_from(&other.words);
     }
 
+    /// Becomes `other` stretched over this mask's size.
+    pub fn resample_from(&mut self, other: &Self) {
+        self.project(other, self.size, [0, 0]);
+    }
+
+    /// Becomes `other` stretched to `extent` and moved by `shift`. Its border repeats outwards. Each row takes the one
+    /// under its centre, and each run covers the pixels whose centres it has, or one pixel if it is narrower.
+    pub(crate) fn project(&mut self, other: &Self, extent: Size, [dx, dy]: [isize; 2]) {
+        let (Size { width, height }, from, words) = (self.size, other.size, self.words_per_row());
+        if (from, extent, [dx, dy]) == (self.size, self.size, [0, 0]) {
+            return self.copy_from(other);
+        }
+        self.clear();
+        let column = |x: usize| match x {
+            0 => 0,
+            _ if x == from.width => width,
+            _ => ((2 * x * extent.width + from.width - 1) / (2 * from.width)).saturating_add_signed(dx).min(width),
+        };
+        let mut drawn = None;
+        for y in (0..height).filter(|_| from.area() > 0) {
+            let row = ((2 * y.saturating_add_signed(-dy) + 1) * from.height / (2 * extent.height)).min(from.height - 1);
+            match drawn {
+                Some((last, false)) if last == row => {}
+                Some((last, true)) if last == row => self.words.copy_within((y - 1) * words..y * words, y * words),
+                _ => {
+                    drawn = Some((row, false));
+                    for run in other.runs(row) {
+                        let least = usize::from(extent.width < from.width);
+                        let start = column(run.start).min(width - least);
+                        self.fill(y, start..column(run.end).max(start + least), true);
+                        drawn = Some((row, true));
+                    }
+                }
+            }
+        }
+    }
+
     /// Replaces each word with `operation(own, other's)`.
     pub fn combine(&mut self, other: &Self, operation: impl Fn(u64, u64) -> u64) {
         debug_assert_eq!(self.size, other.size);
@@ -200,4 +237,37 @@ fn spanned_words(columns: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
         let high = (columns.end - index * 64).min(64);
         (index, !0 >> (64 - (high - low)) << low)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_enlarged_and_moved_mask_is_sampled_at_pixel_centres() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let from = Size::new(random.usize(1..80), random.usize(1..20));
+            let to = Size::new(from.width + random.usize(..150), random.usize(1..40));
+            let mask = BitMask::from_fn(from, |_, _| random.bool());
+            let [dx, dy]: [isize; 2] = [(); 2].map(|()| random.i8(-3..4).into());
+            let under = |at: usize, from: usize, to: usize| ((2 * at + 1) * from / (2 * to)).min(from - 1);
+            let mut large = BitMask::new(to);
+            large.project(&mask, to, [dx, dy]);
+            let expected = BitMask::from_fn(to, |x, y| {
+                let (x, y) = (x.saturating_add_signed(-dx), y.saturating_add_signed(-dy));
+                mask.get(under(x, from.width, to.width), under(y, from.height, to.height))
+            });
+            assert_eq!(large, expected, "{from} to {to}, moved by {dx}, {dy}");
+        }
+    }
+
+    #[test]
+    fn a_thin_upright_line_survives_shrinking() {
+        for column in 0..40 {
+            let mut small = BitMask::new(Size::new(10, 5));
+            small.resample_from(&BitMask::from_fn(Size::new(40, 20), |x, _| x == column));
+            assert_eq!(small.count(), 5, "column {column}");
+        }
+    }
 }

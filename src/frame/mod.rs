@@ -3,10 +3,12 @@
 mod bits;
 mod file;
 mod picture;
+mod shrink;
 
 pub use bits::BitMask;
 pub use file::{ImageFileError, read_image};
 pub use picture::{Picture, PictureBuf, PictureError, Plane, Range};
+pub use shrink::Shrinker;
 
 /// The longest side of a picture that is accepted, in pixels.
 pub const MAX_SIDE: usize = 8192;
@@ -60,4 +62,11 @@ impl Stamp {
     pub fn at_rate(index: u64, fps: f64) -> Self {
         Self { index, time: index as f64 / fps, damaged: false }
     }
+}
+
+/// Rounds and clamps, in a way that vectorises: the sum leaves the integer in the low bits.
+#[inline(always)]
+pub(crate) fn to_byte(value: f32) -> u8 {
+    let raised = if value > 0.0 { value } else { 0.0 };
+    (if raised < 255.0 { raised } else { 255.0 } + 8_388_608.0).to_bits() as u8
 }

@@ -8,6 +8,7 @@ mod shrink;
 use fearless_simd::Level;
 
 pub use self::shrink::{Colour, Shrinker, zeros};
+pub(crate) use crate::frame::to_byte;
 use crate::frame::{BitMask, Plane, Size};
 
 /// Cells around a raster that can be read through [`Raster::shifted`].
@@ -293,12 +294,6 @@ pub fn map<const OUT: usize, const IN: usize>(
             }
         }
     });
-}
-
-/// Rounds and clamps, in a way that vectorises: the sum leaves the integer in the low bits.
-#[inline(always)]
-pub fn to_byte(value: f32) -> u8 {
-    (min(max(value, 0.0), 255.0) + 8_388_608.0).to_bits() as u8
 }
 
 /// The larger of two numbers, without the handling of NaN that makes [`f32::max`] three instructions.

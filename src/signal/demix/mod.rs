@@ -44,7 +44,8 @@ pub enum DemixError {
 }
 
 /// A way to find a linear mixing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "full", derive(clap::ValueEnum))]
 pub enum Estimator {
     /// FastICA on horizontal and vertical derivatives.
     #[default]
@@ -56,11 +57,20 @@ pub enum Estimator {
     /// Tsai and Lai's distance between joint and marginal densities, minimised by a particle swarm.
     Density,
     /// FastICA on the pixels themselves: the baseline that the others beat.
-    #[value(skip)]
+    #[cfg_attr(feature = "full", value(skip))]
     Pixels,
 }
 
+impl std::fmt::Display for Estimator {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
 impl Estimator {
+    /// Those that users can choose.
+    pub const ALL: &[Self] = &[Self::Derivative, Self::Wavelet, Self::Cluster, Self::Density];
+
     /// The matrix whose rows take a pixel of each mixture to a pixel of each source.
     ///
     /// Source `i` is the one that dominates mixture `i`, with the sign and the contrast that it has there.
