@@ -164,6 +164,16 @@ impl Address {
         self.password.as_ref()
     }
 
+    /// Without the port.
+    pub fn host_name(&self) -> &str {
+        without_port(&self.host)
+    }
+
+    /// Still a secret, since some cameras take their login as parameters.
+    pub fn without_login(&self) -> Secret {
+        Self { username: None, password: None, ..self.clone() }.url()
+    }
+
     pub(super) fn is_rtsp(&self) -> bool {
         self.scheme.starts_with("rtsp")
     }
@@ -196,12 +206,16 @@ fn split_login(rest: &str) -> Result<(&str, &str), SourceError> {
     }
 }
 
+fn without_port(host: &str) -> &str {
+    match host.rsplit_once(':') {
+        Some((name, port)) if port.parse::<u16>().is_ok() => name,
+        _ => host,
+    }
+}
+
 /// A name or address, with or without a port.
 fn is_host(text: &str) -> bool {
-    let name = match text.rsplit_once(':') {
-        Some((name, port)) if port.parse::<u16>().is_ok() => name,
-        _ => text,
-    };
+    let name = without_port(text);
     let made_of = |name: &str, marks: &str| {
         !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || marks.contains(letter))
     };
