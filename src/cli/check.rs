@@ -25,15 +25,24 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let settings = &camera.settings;
         writeln!(
             out,
-            "{}: {}, model {}, sensitivity {}, zones {}, ignored areas {}, private areas {}",
+            "{}: {}, model {}, sensitivity {}, zones {}, lines {}, ignored areas {}, private areas {}{}",
             camera.name(),
             camera.source,
             settings.model.kind,
             settings.sensitivity,
             settings.zones.len(),
+            settings.lines.len(),
             settings.ignore.len(),
             settings.privacy.len(),
+            if camera.clips {
+                format!(", clips from {}", camera.clip_source.as_ref().unwrap_or(&camera.source))
+            } else {
+                String::new()
+            },
         )?;
+    }
+    for (number, hook) in (1..).zip(&config.hooks) {
+        writeln!(out, "Hook {number}: {hook}, for {}", hook.events.join(", "))?;
     }
     Ok(())
 }

@@ -8,11 +8,10 @@ use toml_edit::Value;
 
 use super::UsageError;
 use crate::capture::Source;
-use crate::config::{ConfigFile, DEFAULT_LISTEN, MAX_NAME_LETTERS, camera_text};
+use crate::config::{ConfigFile, DEFAULT_LISTEN, MAX_NAME_LETTERS, NewCamera, camera_text};
 use crate::daemon::{self, Launch};
 use crate::model::ModelKind;
 use crate::publish::files::Destinations;
-use crate::publish::http::NewCamera;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("cameras").required(true).args(["source", "config"]))]

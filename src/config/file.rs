@@ -1,23 +1,15 @@
 //! The text of a configuration, and the file that it came from.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{Config, ConfigError, edit};
+use super::daemon::Config;
+use super::edit::{self, Edit};
+use super::error::{ChangeError, ConfigError, FileError};
+use super::text::{check_size, read_text};
 use crate::publish::disk;
-use crate::publish::http::{AdminError, Edit};
-
-pub const MAX_FILE_BYTES: u64 = 4 << 20;
-
-/// What is wrong with a configuration file.
-#[derive(Debug, thiserror::Error)]
-#[error("{}{error}", path.as_ref().map(|path| format!("{}: ", path.display())).unwrap_or_default())]
-pub struct FileError {
-    pub path: Option<PathBuf>,
-    pub error: ConfigError,
-}
 
 /// It has no `Debug`, because the text holds passwords.
 #[derive(Clone)]
@@ -27,11 +19,20 @@ pub struct ConfigFile {
     text: String,
 }
 
+impl Config {
+    pub fn load(path: &Path) -> Result<Self, FileError> {
+        ConfigFile::read(path)?.parse()
+    }
+}
+
 impl ConfigFile {
     pub fn read(path: &Path) -> Result<Self, FileError> {
+        let path_buf = Some(path.into());
         match read_text(path) {
-            Ok(text) => Ok(Self { path: Some(path.into()), text }),
-            Err(error) => Err(FileError { path: Some(path.into()), error: ConfigError::new(error) }),
+            Ok(text) => Ok(Self { path: path_buf, text }),
+            Err(error) => {
+                Err(FileError { path: path_buf, error: ConfigError { line: None, problem: error.to_string() } })
+            }
         }
     }
 
@@ -54,41 +55,64 @@ impl ConfigFile {
     }
 
     /// The text after `edit`, which has not been checked or saved.
-    pub fn edited(&self, edit: &Edit) -> Result<Self, AdminError> {
-        let text = edit::apply(&self.text, edit).map_err(AdminError::Invalid)?;
-        if text.len() as u64 > MAX_FILE_BYTES {
-            return Err(AdminError::Invalid(too_large()));
-        }
+    pub fn edited(&self, edit: &Edit) -> Result<Self, ChangeError> {
+        let text = edit::apply(&self.text, edit).map_err(ChangeError::Invalid)?;
+        check_size(text.len()).map_err(|error| ChangeError::Invalid(error.to_string()))?;
         Ok(Self { path: self.path.clone(), text })
     }
 
     /// Writes the file, provided that it still holds the text of `before`. One that gains a secret is closed to others.
-    pub fn save_over(&self, before: &Self, gains_secret: bool) -> Result<(), AdminError> {
+    pub fn save_over(&self, before: &Self, gains_secret: bool) -> Result<(), ChangeError> {
         let Some(path) = self.path() else { return Ok(()) };
-        let failed = |error| AdminError::Failed(format!("cannot save {}: {error}", path.display()));
-        // A link stays a link.
-        let target = fs::canonicalize(path).map_err(failed)?;
-        let mode = fs::metadata(&target).map_err(failed)?.mode() & if gains_secret { 0o770 } else { 0o777 };
-        // Replacing a file asks only for the folder's permission, but a read-only file is meant to stay as it is.
-        File::options().append(true).open(&target).map_err(failed)?;
-        if read_text(&target).map_err(failed)? != before.text {
-            return Err(AdminError::Conflict(format!("{} was changed by hand; reload it first", path.display())));
+        let save = || {
+            // A link stays a link.
+            let target = fs::canonicalize(path)?;
+            let mode = fs::metadata(&target)?.mode() & if gains_secret { 0o770 } else { 0o777 };
+            // Replacing a file asks only for the folder's permission, but a read-only file is meant to stay as it is.
+            File::options().append(true).open(&target)?;
+            disk::replace_if(&target, self.text.as_bytes(), mode, || Ok(read_text(&target)? == before.text))
+        };
+        match save() {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(ChangeError::Conflict(format!("{} was changed by hand; reload it first", path.display()))),
+            Err(error) => Err(ChangeError::Failed(format!("cannot save {}: {}", path.display(), with_remedy(&error)))),
         }
-        disk::replace(&target, self.text.as_bytes(), mode).map_err(failed)
     }
 }
 
-fn too_large() -> String {
-    format!("the file is over the limit of {} MiB", MAX_FILE_BYTES >> 20)
+fn with_remedy(error: &io::Error) -> String {
+    match error.kind() {
+        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+            "bgsubd may not write there; let its user write the file and its folder, or edit the file by hand".into()
+        }
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "the disk is full; make room and try again".into(),
+        _ => error.to_string(),
+    }
 }
 
-pub(super) fn read_text(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
-        return Err(io::Error::other(too_large()));
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_by_hand_while_the_new_text_is_being_written_is_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, draft) = (folder.path().join("a.toml"), folder.path().join("a.toml.new"));
+        // A pipe in the file's place shows the moment at which the file is compared.
+        rustix::fs::mkfifoat(rustix::fs::CWD, &path, 0o600.into()).unwrap();
+        let mut editor = File::options().read(true).write(true).open(&path).unwrap();
+        let [before, after] =
+            ["# before", "# after"].map(|text| ConfigFile { path: Some(path.clone()), text: text.into() });
+        let saving = std::thread::spawn(move || after.save_over(&before, false));
+        let has_draft = (0..6000).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            fs::read(&draft).is_ok_and(|text| text == b"# after")
+        });
+        assert!(has_draft, "the file is compared before the slow part");
+        // The write is larger than the pipe, so it ends only once the comparison reads.
+        io::Write::write_all(&mut editor, &[b'#'; 2 << 20]).unwrap();
+        drop(editor);
+        assert!(matches!(saving.join().unwrap(), Err(ChangeError::Conflict(_))));
+        assert!(!draft.exists() && !path.is_file());
     }
-    String::from_utf8(bytes).map_err(|error| {
-        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
-        io::Error::other(format!("line {line}: the text is not UTF-8; save the file in that encoding"))
-    })
 }

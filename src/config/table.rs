@@ -1,44 +1,20 @@
 //! Typed reading of a TOML table, with errors that give the line, the key and what was expected.
 //!
 //! An error quotes a number or a chosen word, but never free text or a line of the file: either may hold a password.
+//! That is why `serde` does not read the file: its messages quote the value, and name no key.
 
 use std::fmt::Display;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Duration;
 
-use toml_edit::{Item, TableLike, TomlError, Value};
+use toml_edit::{Item, TableLike, Value};
 
-/// What is wrong with a configuration.
-#[derive(Debug, thiserror::Error, PartialEq, Eq)]
-#[error("{}{problem}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
-pub struct ConfigError {
-    /// Counts from 1.
-    pub line: Option<usize>,
-    pub problem: String,
-}
+use super::error::{ConfigError, Result};
+use super::text::{line_at, read_text};
 
-pub(super) type Result<T> = std::result::Result<T, ConfigError>;
-
-impl ConfigError {
-    pub(super) fn new(problem: impl Display) -> Self {
-        Self { line: None, problem: problem.to_string() }
-    }
-
-    pub(super) fn syntax(text: &str, error: &TomlError) -> Self {
-        let line = line_at(text, error.span());
-        let key = line.and_then(|line| text.lines().nth(line - 1)?.split_once('=')).map(|(key, _)| key.trim());
-        let problem = match key.filter(|key| super::is_key(key)) {
-            Some(key) => format!("{key}: {}", error.message()),
-            None => error.message().into(),
-        };
-        Self { line, problem }
-    }
-}
-
-fn line_at(text: &str, span: Option<Range<usize>>) -> Option<usize> {
-    Some(text.bytes().take(span?.start).filter(|&byte| byte == b'\n').count() + 1)
-}
+pub const MAX_NAME_LETTERS: usize = 64;
 
 pub(super) struct Table<'a> {
     text: &'a str,
@@ -66,7 +42,7 @@ impl<'a> Table<'a> {
     pub fn error(&self, key: &str, problem: impl Display) -> ConfigError {
         let span = self.entries.key(key).and_then(|key| key.span()).or(self.span.clone());
         let problem = format!("{}{:.40} {problem}", self.prefix, key.escape_debug().to_string());
-        ConfigError { line: line_at(self.text, span), problem }
+        ConfigError { line: span.map(|span| line_at(self.text.as_bytes(), span.start)), problem }
     }
 
     pub fn missing(&self, key: &str) -> ConfigError {
@@ -98,6 +74,15 @@ impl<'a> Table<'a> {
         self.get(key, "text in quotes", Item::as_str)
     }
 
+    /// A list of one or more texts.
+    pub fn texts(&self, key: &str, expected: &str) -> Result<Option<Vec<String>>> {
+        let Some(list) = self.get(key, expected, Item::as_array)? else { return Ok(None) };
+        match list.iter().map(|each| each.as_str().map(String::from)).collect::<Option<Vec<_>>>() {
+            Some(texts) if !texts.is_empty() => Ok(Some(texts)),
+            _ => Err(self.error(key, format!("is empty or holds something other than text, expected {expected}"))),
+        }
+    }
+
     /// Text that `parse` accepts.
     pub fn parsed<T>(&self, key: &str, expected: &str, parse: impl FnOnce(&'a str) -> Option<T>) -> Result<Option<T>> {
         let invalid = || self.error(key, format!("is not valid, expected {expected}"));
@@ -107,6 +92,34 @@ impl<'a> Table<'a> {
     pub fn path(&self, key: &str) -> Result<Option<PathBuf>> {
         let is_path = |text: &str| !text.is_empty() && !text.starts_with("~/") && !text.contains('\0');
         self.parsed(key, "a path, with no ~", |text| is_path(text).then(|| self.folder.join(text)))
+    }
+
+    /// The text of the file that `key` names. The path is not quoted, in case a password was put in its place.
+    pub fn file(&self, key: &str) -> Result<Option<String>> {
+        let text = self.path(key)?.map(|path| read_text(&path)).transpose();
+        text.map_err(|error| self.error(key, format!("cannot be read: {error}")))
+    }
+
+    /// The key `name`, which must be there and be none of `taken`.
+    pub fn name<'t>(&self, mut taken: impl Iterator<Item = &'t str>) -> Result<String> {
+        // A browser would read a name of dots alone as a step in the path of a URL.
+        let is_name = |name: &&str| {
+            (1..=MAX_NAME_LETTERS).contains(&name.chars().count())
+                && !name.contains(char::is_control)
+                && !matches!(*name, "." | "..")
+        };
+        let expected = format!("1 to {MAX_NAME_LETTERS} characters on one line, and not . or ..");
+        let name = self.parsed("name", &expected, |text| Some(text.trim()).filter(is_name))?;
+        match name.ok_or_else(|| self.missing("name"))? {
+            name if taken.any(|other| other == name) => {
+                Err(self.error("name", format!("{name:?} is taken, expected a name of its own")))
+            }
+            name => Ok(name.into()),
+        }
+    }
+
+    pub fn seconds(&self, key: &str, range: RangeInclusive<f64>) -> Result<Option<Duration>> {
+        Ok(self.number(key, range)?.map(Duration::from_secs_f64))
     }
 
     pub fn number(&self, key: &str, range: RangeInclusive<f64>) -> Result<Option<f64>> {
@@ -131,17 +144,17 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// One of some words, in either case.
-    pub fn choice<T: Clone>(&self, key: &str, choices: &[(impl AsRef<str>, T)]) -> Result<Option<T>> {
-        let Some(word) = self.text(key)? else { return Ok(None) };
-        match choices.iter().find(|(name, _)| name.as_ref().eq_ignore_ascii_case(word.trim())) {
-            Some((_, value)) => Ok(Some(value.clone())),
-            None => {
-                let names: Vec<_> = choices.iter().map(|(name, _)| name.as_ref()).collect();
-                let found = word.chars().take_while(|&letter| letter != ':').take(20).collect::<String>();
-                Err(self.error(key, format!("is {found:?}, expected one of {}", names.join(", "))))
-            }
-        }
+    /// One of `choices` by its name, in either case.
+    pub fn choice<T: Copy + Display>(&self, key: &str, choices: &[T]) -> Result<Option<T>> {
+        self.text(key)?.map(|word| self.one_of(key, word, choices)).transpose()
+    }
+
+    pub fn one_of<T: Copy + Display>(&self, key: &str, word: &str, choices: &[T]) -> Result<T> {
+        choices.iter().copied().find(|choice| choice.to_string().eq_ignore_ascii_case(word.trim())).ok_or_else(|| {
+            let names: Vec<_> = choices.iter().map(T::to_string).collect();
+            let found = word.chars().take_while(|&letter| letter != ':').take(20).collect::<String>();
+            self.error(key, format!("is {found:?}, expected one of {}", names.join(", ")))
+        })
     }
 
     pub fn has(&self, key: &str) -> bool {

@@ -13,6 +13,7 @@ use super::gate::Gate;
 use super::recorder::Tap;
 use super::reporter::Reporter;
 use super::saved::StateFile;
+use crate::capture::Source;
 use crate::config::{CameraConfig, Config};
 use crate::publish::history::History;
 use crate::publish::live::{Feed, Hub, Tuning};
@@ -110,5 +111,7 @@ impl Cameras {
 }
 
 fn tuning(camera: &CameraConfig) -> Tuning {
-    Tuning { source: camera.source.to_string(), settings: camera.settings.clone() }
+    let has_login =
+        matches!(&camera.source, Source::Network(url) if url.username().is_some() || url.password().is_some());
+    Tuning { source: camera.source.to_string(), has_login, clips: camera.clips, settings: camera.settings.clone() }
 }

@@ -4,6 +4,7 @@
 
 mod analysis;
 mod cameras;
+mod editing;
 mod gate;
 mod link;
 mod listeners;
@@ -37,7 +38,7 @@ use crate::config::{Config, ConfigFile};
 use crate::model::ModelKind;
 use crate::publish::files::Destinations;
 use crate::publish::history::History;
-use crate::publish::http::{self, Admin, Api};
+use crate::publish::http::{self, Access, Admin, Api};
 use crate::publish::live::{Hub, Notice};
 
 /// From the signal until the cameras must have saved, and until the publishers must have said goodbye.
@@ -87,7 +88,7 @@ async fn serve(Launch { file, config, model, outputs, or_any_port }: Launch) -> 
     let mut signals =
         Signals { terminate: signal(SignalKind::terminate())?, interrupt: signal(SignalKind::interrupt())? };
     let _claim = listeners::claim_state_dir(&config.state_dir)?;
-    let token = RwLock::new(supervisor::load_token(&config)?);
+    let access = Access::new(supervisor::load_token(&config)?, &config.state_dir);
     let listener = listeners::http(config.listen, or_any_port).await?;
     let (address, socket) = (listener.local_addr()?, listeners::mask_socket(&config)?);
 
@@ -97,7 +98,7 @@ async fn serve(Launch { file, config, model, outputs, or_any_port }: Launch) -> 
     let cameras = Cameras::new(&config, hub.clone(), history.clone(), tap)?;
     let (admin, mut requests) = mpsc::channel::<Admin>(8);
     let has_config_file = file.path().is_some();
-    let api = Arc::new(Api { hub: hub.clone(), history, token, admin, has_config_file, stuck: RwLock::default() });
+    let api = Arc::new(Api { hub: hub.clone(), history, access, admin, has_config_file, stuck: RwLock::default() });
     let mut publishers = JoinSet::new();
     publishers.spawn(http::serve(listener, api.clone()));
     socket.map(|socket| publishers.spawn(socket.serve(hub)));
@@ -162,6 +163,6 @@ fn announce(mut address: SocketAddr, api: &Api, config: &Config) {
     }
     let mut terminal = std::io::stderr();
     if terminal.is_terminal() && !api.has_config_file {
-        let _ = writeln!(terminal, "\nOpen http://{address}/#token={}\nCtrl-C stops.\n", api.token.read().escaped());
+        let _ = writeln!(terminal, "\nOpen http://{address}/#token={}\nCtrl-C stops.\n", api.access.escaped_token());
     }
 }

@@ -1,23 +1,17 @@
-//! The running configuration, and everything that changes it: a reload, and edits through the API.
+//! The running configuration, and how a new one takes its place.
 
 use std::sync::Arc;
 
 use anyhow::Context;
-use tokio::sync::Semaphore;
-use tokio::task::{JoinSet, spawn_blocking};
+use tokio::task::JoinSet;
 
 use super::cameras::Cameras;
-use super::link;
 use super::systemd::Systemd;
-use crate::config::{Config, ConfigFile, FileError};
+use crate::config::{ChangeError, Config, ConfigFile, FileError};
 use crate::events::CameraState;
-use crate::frame::Size;
 use crate::model::ModelKind;
-use crate::publish::http::{Admin, AdminError, Api, Edit, NewCamera, Token};
+use crate::publish::http::{Api, Token};
 use crate::publish::mqtt;
-
-/// Each connection test holds a thread for as long as its camera stays silent.
-static PROBES: Semaphore = Semaphore::const_new(2);
 
 pub struct Supervisor {
     pub file: ConfigFile,
@@ -61,18 +55,10 @@ impl Supervisor {
         Ok(task)
     }
 
-    pub async fn handle(&mut self, request: Admin) {
-        match request {
-            Admin::Reload(reply) => drop(reply.send(self.reload())),
-            Admin::Edit(edit, reply) => drop(reply.send(self.edit(edit).await)),
-            Admin::Probe(camera, reply) => drop(tokio::spawn(async { drop(reply.send(probe(camera).await)) })),
-        }
-    }
-
     /// Whatever is wrong with the file, the old configuration goes on running.
-    pub fn reload(&mut self) -> Result<(), AdminError> {
+    pub fn reload(&mut self) -> Result<(), ChangeError> {
         self.systemd.reloading();
-        let outcome = self.try_reload().map_err(|error| AdminError::Invalid(format!("{error:#}")));
+        let outcome = self.try_reload().map_err(|error| ChangeError::Invalid(format!("{error:#}")));
         match &outcome {
             Ok(()) => tracing::info!("reloaded the configuration"),
             Err(error) => tracing::error!("{error}; the old configuration stays"),
@@ -96,14 +82,14 @@ impl Supervisor {
             ("masks.socket", config.mask_socket == self.config.mask_socket),
         ];
         self.adopt(file, config)?;
-        *self.api.token.write() = token;
+        self.api.access.set_token(token);
         for (key, _) in fixed.into_iter().filter(|(_, is_same)| !is_same) {
             tracing::warn!("the change of {key} takes effect at the next start");
         }
         Ok(())
     }
 
-    fn adopt(&mut self, file: ConfigFile, config: Config) -> anyhow::Result<()> {
+    pub fn adopt(&mut self, file: ConfigFile, config: Config) -> anyhow::Result<()> {
         if config.mqtt != self.config.mqtt {
             self.mqtt = self.start_mqtt(&config)?;
         }
@@ -112,25 +98,6 @@ impl Supervisor {
         let Config { state_dir, threads, listen, mask_socket, .. } = self.config.clone();
         (self.file, self.config) = (file, Config { state_dir, threads, listen, mask_socket, ..config });
         Ok(())
-    }
-
-    /// Nothing is applied unless it is valid and has been saved.
-    async fn edit(&mut self, edit: Edit) -> Result<(), AdminError> {
-        if let Edit::Retune(name, changes) = &edit {
-            let revision = self.api.hub.feed(name).map(|feed| feed.tuning().revision());
-            if changes.revision.is_some() && changes.revision != revision {
-                return Err(AdminError::Conflict(format!("the settings of {name:?} were changed meanwhile")));
-            }
-            if changes.model.is_some() && self.model.is_some() {
-                return Err(AdminError::Invalid("the model is fixed by --model".into()));
-            }
-        }
-        let file = self.file.edited(&edit)?;
-        let config = parse(&file, self.model).map_err(|error| AdminError::Invalid(error.error.problem))?;
-        // A URL can hold a password too.
-        let (new, old, gains_secret) = (file.clone(), self.file.clone(), matches!(edit, Edit::Add(_)));
-        spawn_blocking(move || new.save_over(&old, gains_secret)).await.map_err(failed)??;
-        self.adopt(file, config).map_err(failed)
     }
 
     /// Feeds the watchdog only while every camera's thread makes progress.
@@ -146,18 +113,4 @@ impl Supervisor {
         let ready = feeds.iter().filter(|feed| feed.health.lock().state == CameraState::Ready).count();
         self.systemd.status(format!("{ready} of {} cameras ready", feeds.len()));
     }
-}
-
-fn failed(error: impl std::fmt::Display) -> AdminError {
-    AdminError::Failed(error.to_string())
-}
-
-/// Goes through the same checks as adding the camera would.
-async fn probe(camera: NewCamera) -> Result<Size, AdminError> {
-    let empty = ConfigFile::in_memory(String::new());
-    let file = empty.edited(&Edit::Add(NewCamera { name: "test".into(), ..camera }))?;
-    let camera = file.parse().map_err(|error| AdminError::Invalid(error.error.problem))?.cameras.remove(0);
-    let _place = PROBES.try_acquire().map_err(|_| failed("other connection tests are still running"))?;
-    let size = spawn_blocking(move || link::probe(&camera.source, &camera.options).map(|frame| frame.picture().size()));
-    size.await.map_err(failed)?.map_err(|error| AdminError::Invalid(error.to_string()))
 }

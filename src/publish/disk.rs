@@ -11,6 +11,16 @@ pub const PRIVATE: u32 = 0o600;
 
 /// Writes a file so that, whenever the process or the machine stops, it holds the old bytes or the new ones.
 pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    replace_if(path, bytes, mode, || Ok(true)).map(drop)
+}
+
+/// As [`replace`], unless `is_wanted` says no. That is asked after the slow part, just before the old bytes go.
+pub fn replace_if(
+    path: &Path,
+    bytes: &[u8],
+    mode: u32,
+    is_wanted: impl FnOnce() -> io::Result<bool>,
+) -> io::Result<bool> {
     // With a fixed name, drafts do not pile up when the process is killed.
     let draft = with_suffix(path, ".new");
     let _ = fs::remove_file(&draft);
@@ -23,11 +33,14 @@ pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
         .set_permissions(Permissions::from_mode(mode))
         .and_then(|()| file.write_all(bytes))
         .and_then(|()| file.sync_all())
-        .and_then(|()| fs::rename(&draft, path));
-    written.inspect_err(|_| drop(fs::remove_file(&draft)))?;
+        .and_then(|()| is_wanted()?.then(|| fs::rename(&draft, path)).transpose());
+    if !matches!(written, Ok(Some(()))) {
+        let _ = fs::remove_file(&draft);
+        return written.map(|_| false);
+    }
     // The new name lasts once the folder is written too. The file is in place even if that fails.
     let _ = File::open(path.with_file_name(".")).and_then(|folder| folder.sync_all());
-    Ok(())
+    Ok(true)
 }
 
 /// Moves a file that cannot be used out of the way, and says so.

@@ -12,13 +12,13 @@ use serde_json::json;
 use tempfile::tempdir;
 
 use crate::stage::{CLIP_FPS, H264, Puppet, quiet_clip, street};
-use crate::support::bgsubd;
 use crate::support::daemon::{Daemon, camera};
 use crate::support::masks::MaskClient;
 use crate::support::mosquitto::Broker;
 use crate::support::rtsp::RtspServer;
+use crate::support::{bgsubd, wait_for};
 
-const GUARDED: [(&str, &str); 14] = [
+const GUARDED: [(&str, &str); 20] = [
     ("GET", "/metrics"),
     ("GET", "/api/cameras"),
     ("GET", "/api/events"),
@@ -31,6 +31,12 @@ const GUARDED: [(&str, &str); 14] = [
     ("POST", "/api/cameras/porch/freeze"),
     ("POST", "/api/cameras/porch/relearn"),
     ("POST", "/api/reload"),
+    ("GET", "/api/reload"),
+    ("POST", "/api/disarm"),
+    ("GET", "/api/hooks"),
+    ("GET", "/api/visits/1/clip.mp4"),
+    ("POST", "/api/cameras/porch/probe"),
+    ("PATCH", "/api/cameras/porch"),
     ("POST", "/api/session"),
     ("DELETE", "/api/cameras/porch"),
 ];
@@ -85,6 +91,48 @@ fn another_sites_page_is_refused_even_with_the_cookie() {
     }
 }
 
+fn sign_in(daemon: &Daemon) -> String {
+    daemon.post("/api/session").headers["set-cookie"].to_str().unwrap().split(';').next().unwrap().into()
+}
+
+#[test]
+fn a_cookie_is_a_session_that_ends_with_its_streams() {
+    let puppet = Puppet::new("porch", street());
+    let mut daemon = Daemon::start(&puppet.table());
+    let [first, second] = [(); 2].map(|()| sign_in(&daemon));
+    let status = |daemon: &Daemon, method, cookie: &str| {
+        daemon.request(method, "/api/session", &[("cookie", cookie)], b"").status
+    };
+    let (name, value) = first.split_once('=').unwrap();
+    assert!(first != second && !first.contains(&daemon.token));
+    assert!(!fs::read_to_string(daemon.path("state/sessions")).unwrap().contains(value));
+    assert_eq!(status(&daemon, "GET", &format!("{name}={}", daemon.token)), 401);
+    assert_eq!(
+        daemon.request("GET", "/api/session", &[("authorization", &format!("Bearer {value}"))], b"").status,
+        401
+    );
+    assert_eq!(status(&daemon, "POST", &first), 401, "a session begins no other");
+
+    let _masks = MaskClient::web(&daemon, "porch", &[("cookie", &first)]).unwrap();
+    let wait_for_clients = |count: u8| {
+        let line = format!("bgsubd_clients {count}\n");
+        wait_for(&line, || daemon.get("/metrics").text().contains(&line).then_some(()));
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| assert_eq!(daemon.request("GET", "/api/events", &[("cookie", &first)], b"").status, 200));
+        wait_for_clients(2);
+        assert_eq!(status(&daemon, "DELETE", &first), 204);
+        wait_for_clients(0);
+    });
+    for _ in ["before a restart", "after it"] {
+        assert_eq!([&first, &second].map(|cookie| status(&daemon, "GET", cookie)), [401, 200]);
+        daemon.restart();
+    }
+    fs::write(daemon.path("state/token"), "another").unwrap();
+    daemon.restart();
+    assert_eq!(status(&daemon, "GET", &second), 401);
+}
+
 #[test]
 fn passwords_work_as_typed_and_are_never_shown() {
     const PASSWORD: &str = "hunter2@#%41/:ü";
@@ -122,6 +170,7 @@ fn passwords_work_as_typed_and_are_never_shown() {
     }
     let tested = json!({ "source": url, "username": "viewer", "password": "hunter2-wrong" });
     shown.push(daemon.send("POST", "/api/probe", tested).body);
+    shown.push(daemon.send("PATCH", "/api/cameras/typed", json!({ "password": ["hunter2"] })).body);
     shown.extend(["/api/cameras", "/metrics", "/api/history", "/api/session"].map(|path| daemon.get(path).body));
 
     // A corrected password is tried at once.
@@ -162,8 +211,11 @@ fn a_refused_login_is_not_tried_again_soon() {
 #[test]
 fn a_reload_takes_a_new_token() {
     let daemon = Daemon::start("");
+    let cookie = sign_in(&daemon);
+    let with_cookie = || daemon.request("GET", "/api/cameras", &[("cookie", &cookie)], b"").status;
+    assert!(daemon.reload("") && with_cookie() == 200);
     fs::write(daemon.path("state/token"), "another token\r\n").unwrap();
     assert!(daemon.reload(""));
-    assert_eq!(daemon.get("/api/cameras").status, 401);
+    assert_eq!((daemon.get("/api/cameras").status, with_cookie()), (401, 401));
     assert_eq!(daemon.request("GET", "/api/cameras", &[("authorization", "Bearer another token")], b"").status, 200);
 }

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use bgsubd::config::Config;
+use bgsubd::capture::Source;
+use bgsubd::config::{ClipLimits, Config, HookTarget};
 
 use crate::support::bgsubd;
 
@@ -28,8 +29,13 @@ fn parse(text: &str) -> Config {
 #[test]
 fn the_example_is_valid_as_it_is_and_with_every_key_switched_on() {
     assert!(check(EXAMPLE).unwrap().contains("porch: rtsp://127.0.0.1:8554/porch"));
-    let switch_on = |line: &'static str| line.strip_prefix("# ").filter(|rest| rest.contains(" = ")).unwrap_or(line);
-    assert_eq!(parse(&EXAMPLE.lines().map(switch_on).collect::<Vec<_>>().join("\n")).cameras.len(), 2);
+    let switch_on = |line: &'static str| {
+        line.strip_prefix("# ")
+            .filter(|rest| rest.contains(" = ") && !rest.contains('`') || rest.starts_with('['))
+            .unwrap_or(line)
+    };
+    let config = parse(&EXAMPLE.lines().map(switch_on).collect::<Vec<_>>().join("\n"));
+    assert_eq!((config.cameras.len(), config.hooks.len(), config.clips), (2, 1, ClipLimits::default()));
 }
 
 #[test]
@@ -78,6 +84,18 @@ fn an_error_gives_the_line_the_key_and_what_was_expected() {
             "[[camera.ignore]]\npolygon = [[0, 0], [640, 0], [0, 1]]",
             "line 5: camera.ignore.polygon has the corner [640.0",
         ),
+        ("[[camera.line]]\nname = 'a'\nfrom = [0, 0]", "line 4: camera.line.to is missing"),
+        ("[[camera.line]]\nname = 'a'\nfrom = [0, 9]", "line 6: camera.line.from is [0.0, 9.0], expected [x, y]"),
+        ("[[camera.line]]\nname = 'a'\nfrom = [0, 0]\nto = [0, 0]", "line 7: camera.line.to is where the line starts"),
+        ("clips = true\n[history]\nenabled = false", "line 4: camera.clips cannot be kept without visits"),
+        ("[[hook]]", "line 4: hook.url is missing, and so is command"),
+        ("[[hook]]\nurl = 'ftp://host/a'", "line 5: hook.url is not valid, expected a URL that starts with http"),
+        ("[[hook]]\ncommand = 'echo a'", "line 5: hook.command is text, expected a list such as"),
+        ("[[hook]]\ncommand = []", "line 5: hook.command is empty"),
+        (
+            "[[hook]]\ncommand = ['a']\nevents = ['visit']",
+            "line 6: hook.events is \"visit\", expected one of motion_start,",
+        ),
         ("[http]\nlisten = '8470'", "line 5: http.listen is not valid, expected an address and a port"),
         ("[mqtt]\nhost = 'mqtt://broker:1883'", "line 5: mqtt.host is not valid, expected a name or an address alone"),
         ("[mqtt]\nhost = 'broker'\nca_file = 'Küche 1.toml'", "line 6: mqtt.ca_file holds no valid certificate"),
@@ -90,4 +108,33 @@ fn an_error_gives_the_line_the_key_and_what_was_expected() {
     }
     let latin_1 = [PORCH.as_bytes(), b"# T\xfcr\n"].concat();
     assert_eq!(check(latin_1).unwrap_err(), "line 4: the text is not UTF-8; save the file in that encoding");
+}
+
+#[test]
+fn a_hooks_url_and_arguments_are_never_shown() {
+    for (hook, shown) in [
+        (
+            "url = 'https://me:hunter2@127.0.0.1:8/hunter2?hunter2'",
+            Some("Hook 1: https://127.0.0.1:8, for visit_start"),
+        ),
+        ("command = ['notify', 'hunter2']\nevents = ['Visit_End']", Some("Hook 1: notify, for visit_end")),
+        ("url = 'http://me:hunter2/a@127.0.0.1/'", None),
+        ("url = 'http://127.0.0.1/hunter2 a'", None),
+        ("url = http://127.0.0.1/hunter2", None),
+        ("command = ['notify', 'hunter2', 5]", None),
+    ] {
+        let outcome = check(format!("[[hook]]\n{hook}"));
+        assert!(!format!("{outcome:?}").contains("hunter2"), "{outcome:?}");
+        assert_eq!(outcome.as_ref().ok().and_then(|printed| printed.lines().last()), shown);
+    }
+}
+
+#[test]
+fn a_command_starts_from_the_files_folder_and_clips_take_the_cameras_login() {
+    let config = parse(&format!(
+        "{PORCH}username = 'me'\npassword = 'word'\nclip_source = 'rtsp://192.0.2.1/large'\n\
+         [[hook]]\ncommand = ['bin/notify', 'a/b']"
+    ));
+    assert_eq!(config.hooks[0].target, HookTarget::Command(vec!["/etc/bgsubd/bin/notify".into(), "a/b".into()]));
+    assert_eq!(config.cameras[0].clip_source, Source::parse("rtsp://me:word@192.0.2.1/large").ok());
 }

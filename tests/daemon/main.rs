@@ -6,6 +6,7 @@ mod support;
 mod access;
 mod api;
 mod config;
+mod correcting;
 mod formats;
 mod history;
 mod home_assistant;

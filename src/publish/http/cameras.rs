@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::error::{ApiError, ApiResult};
 use super::{Api, Shared};
+use crate::events::Line;
 use crate::mask::{Polygon, Zone};
 use crate::model::ModelKind;
 use crate::publish::live::{Activity, Command, Counters, Feed, Health, Layer, View};
@@ -31,8 +32,14 @@ impl FromRequestParts<Arc<Api>> for Camera {
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> ApiResult<Self> {
         let Path(name) = Path::<String>::from_request_parts(parts, api).await?;
+        Self::named(api, &name)
+    }
+}
+
+impl Camera {
+    pub fn named(api: &Api, name: &str) -> ApiResult<Self> {
         let missing = || ApiError::new(StatusCode::NOT_FOUND, format!("there is no camera {name:?}"));
-        api.hub.feed(&name).map(Self).ok_or_else(missing)
+        api.hub.feed(name).map(Self).ok_or_else(missing)
     }
 }
 
@@ -47,9 +54,13 @@ pub(super) struct Status {
     #[serde(flatten)]
     counters: Counters,
     source: String,
+    has_login: bool,
     model: ModelKind,
     sensitivity: f32,
+    visit_gap_seconds: f32,
+    clips: bool,
     zones: Vec<Zone>,
+    lines: Vec<Line>,
     ignore: Vec<Polygon>,
     privacy: Vec<Polygon>,
     revision: u32,
@@ -68,9 +79,13 @@ impl From<&Arc<Feed>> for Status {
             fps: (feed.fps() * 10.0).round() / 10.0,
             counters,
             source: tuning.source.clone(),
+            has_login: tuning.has_login,
             model: settings.model.kind,
             sensitivity: settings.sensitivity,
+            visit_gap_seconds: settings.visit_gap_seconds,
+            clips: tuning.clips,
             zones: settings.zones,
+            lines: settings.lines,
             ignore: settings.ignore,
             privacy: settings.privacy,
             revision: tuning.revision(),

@@ -9,6 +9,7 @@ mod metrics;
 mod page;
 mod pictures;
 mod server;
+mod sessions;
 mod streams;
 
 use std::sync::Arc;
@@ -22,8 +23,8 @@ use axum::routing::{get, post};
 use parking_lot::RwLock;
 use tokio::sync::mpsc;
 
-pub use admin::{Admin, AdminError, Edit, NewCamera, Retune};
-pub use auth::Token;
+pub use admin::Admin;
+pub use auth::{Access, Token};
 use error::ApiError;
 pub use server::{MAX_CONNECTIONS, serve};
 
@@ -36,7 +37,7 @@ pub const MAX_BODY_BYTES: usize = 1 << 20;
 pub struct Api {
     pub hub: Arc<Hub>,
     pub history: History,
-    pub token: RwLock<Token>,
+    pub access: Access,
     /// Requests that only the owner of the configuration can carry out.
     pub admin: mpsc::Sender<Admin>,
     /// Whether changes are written to a file.
@@ -51,16 +52,17 @@ fn router(api: Arc<Api>) -> Router {
     let picture = |layer| get(move |camera, options| cameras::picture(camera, options, layer));
     Router::new()
         .route("/metrics", get(metrics::render))
-        .route("/api/session", get(auth::session).post(auth::sign_in).delete(auth::sign_out))
+        .route("/api/session", get(page::about).post(auth::sign_in).delete(auth::sign_out))
         .route("/api/events", get(streams::events))
         .route("/api/history", get(history::search))
         .route("/api/history/status", get(history::status))
         .route("/api/history/{id}/snapshot.jpg", get(history::snapshot))
         .route("/api/pictures", post(pictures::next))
-        .route("/api/reload", post(admin::reload))
-        .route("/api/probe", post(admin::probe))
+        .route("/api/reload", get(admin::compare).post(admin::reload))
+        .route("/api/probe", post(admin::probe_new))
         .route("/api/cameras", get(cameras::list).post(admin::add))
-        .route("/api/cameras/{name}", get(cameras::one).patch(admin::retune).delete(admin::remove))
+        .route("/api/cameras/{name}", get(cameras::one).patch(admin::change).delete(admin::remove))
+        .route("/api/cameras/{name}/probe", post(admin::probe_changed))
         .route("/api/cameras/{name}/frame.jpg", picture(Layer::Frame))
         .route("/api/cameras/{name}/overlay.jpg", picture(Layer::Overlay { boxes: true }))
         .route("/api/cameras/{name}/background.jpg", picture(Layer::Background))

@@ -1,7 +1,12 @@
 //! The web page's files, built into the binary from `publish/page/`.
 
-use axum::Router;
+use axum::extract::State;
 use axum::routing::get;
+use axum::{Json, Router};
+use serde_json::{Value, json};
+
+use super::Shared;
+use crate::model::ModelKind;
 
 macro_rules! files {
     ($($name:literal),* $(,)?) => {
@@ -53,4 +58,10 @@ pub(super) fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
         };
         router.route(&format!("/{path}"), get(async move || ([("content-type", kind)], text)))
     })
+}
+
+/// What the page needs to know about the daemon.
+pub(super) async fn about(State(api): Shared) -> Json<Value> {
+    let models = ModelKind::ALL.iter().map(|kind| json!({ "name": kind, "about": kind.about() })).collect::<Vec<_>>();
+    Json(json!({ "version": env!("CARGO_PKG_VERSION"), "has_config_file": api.has_config_file, "models": models }))
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use axum::Extension;
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
@@ -12,6 +13,7 @@ use tokio::sync::broadcast::error::RecvError;
 use tokio::time::sleep;
 
 use super::Shared;
+use super::auth::Pass;
 use super::cameras::Camera;
 use super::error::ApiResult;
 use crate::publish::live::{Notice, Subscription};
@@ -21,7 +23,7 @@ const MAX_INCOMING_BYTES: usize = 1024;
 /// A client with which nothing is exchanged is pinged this often, so that TCP finds out if it is gone.
 const PROBE_PACE: Duration = Duration::from_secs(30);
 
-pub(super) async fn events(State(api): Shared) -> ApiResult<Response> {
+pub(super) async fn events(State(api): Shared, Extension(pass): Extension<Pass>) -> ApiResult<Response> {
     let client = (api.hub.listen(), api.hub.seat()?);
     let events = stream::unfold(client, |(mut notices, seat)| async move {
         let item = loop {
@@ -35,16 +37,24 @@ pub(super) async fn events(State(api): Shared) -> ApiResult<Response> {
         Some((item, (notices, seat)))
     });
     // A first line at once gets the headers through proxies.
-    let events = stream::iter([Ok(Event::default().comment("connected"))]).chain(events);
+    let events = stream::iter([Ok(Event::default().comment("connected"))]).chain(events).take_until(pass.ended());
     Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
 }
 
-pub(super) async fn masks(State(api): Shared, Camera(feed): Camera, upgrade: WebSocketUpgrade) -> ApiResult<Response> {
+pub(super) async fn masks(
+    State(api): Shared,
+    Extension(pass): Extension<Pass>,
+    Camera(feed): Camera,
+    upgrade: WebSocketUpgrade,
+) -> ApiResult<Response> {
     let (seat, masks) = (api.hub.seat()?, feed.subscribe());
     let upgrade = upgrade.read_buffer_size(MAX_INCOMING_BYTES);
     let upgrade = upgrade.max_message_size(MAX_INCOMING_BYTES).max_frame_size(MAX_INCOMING_BYTES);
     Ok(upgrade.on_upgrade(|socket| async move {
-        let _ = send_masks(socket, masks).await;
+        tokio::select! {
+            _ = send_masks(socket, masks) => {}
+            () = pass.ended() => {}
+        }
         drop(seat);
     }))
 }

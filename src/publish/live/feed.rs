@@ -73,13 +73,15 @@ pub struct Counters {
 #[derive(Clone, Debug)]
 pub struct Tuning {
     pub source: String,
+    pub has_login: bool,
+    pub clips: bool,
     pub settings: Settings,
 }
 
 impl Tuning {
     /// Changes when the settings do, so that an editor can tell that what it shows is out of date.
     pub fn revision(&self) -> u32 {
-        crc32fast::hash(format!("{:?}", self.settings).as_bytes())
+        crc32fast::hash(format!("{self:?}").as_bytes())
     }
 }
 

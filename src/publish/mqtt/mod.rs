@@ -44,6 +44,8 @@ pub struct MqttSettings {
     pub topic_prefix: String,
     pub discovery: bool,
     pub discovery_prefix: String,
+    /// How often each camera's picture is published.
+    pub live_picture: Option<Duration>,
 }
 
 /// The host's name and some random digits, since many boxes keep the name they came with. It is chosen once.
