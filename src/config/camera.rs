@@ -59,11 +59,11 @@ impl CameraConfig {
     }
 }
 
-pub(super) fn all(root: &Table, has_history: bool) -> Result<Vec<CameraConfig>> {
+pub(super) fn all(root: &Table, has_history: bool, usual_source: Option<Source>) -> Result<Vec<CameraConfig>> {
     let mut cameras: Vec<CameraConfig> = Vec::new();
     for table in root.tables("camera", KEYS, MAX_CAMERAS)? {
         let name = table.name(cameras.iter().map(CameraConfig::name))?;
-        let source = source(&table)?;
+        let source = source(&table, usual_source.clone())?;
         let clips = table.flag("clips")?.unwrap_or(false);
         if clips && !has_history {
             return Err(table.error("clips", "cannot be kept without visits, and history.enabled is false"));
@@ -79,8 +79,8 @@ pub(super) fn all(root: &Table, has_history: bool) -> Result<Vec<CameraConfig>> 
     Ok(cameras)
 }
 
-fn source(table: &Table) -> Result<Source> {
-    let source = source_at(table, "source")?.ok_or_else(|| table.missing("source"))?;
+fn source(table: &Table, usual: Option<Source>) -> Result<Source> {
+    let source = source_at(table, "source")?.or(usual).ok_or_else(|| table.missing("source"))?;
     match (source, login(table)?) {
         (source @ Source::Network(_), (username, password)) => Ok(source.with_login(username, password)),
         (source, (None, None)) => Ok(source),

@@ -13,6 +13,7 @@ use super::storage::{self, ClipLimits};
 use super::table::Table;
 use super::text::line_at;
 use super::{areas, mqtt};
+use crate::capture::Source;
 use crate::publish::history::HistorySettings;
 use crate::publish::mqtt::MqttSettings;
 
@@ -45,6 +46,11 @@ pub struct Config {
 impl Config {
     /// Relative paths start from `folder`. Password and certificate files are read, and nothing is written.
     pub fn parse(text: &str, folder: &Path) -> Result<Self> {
+        Self::parse_with(text, folder, None)
+    }
+
+    /// A camera that names no source gets `usual_source`, if there is one.
+    pub(super) fn parse_with(text: &str, folder: &Path, usual_source: Option<Source>) -> Result<Self> {
         let document = Document::parse(text).map_err(|error| syntax_error(text, &error))?;
         let root = Table::root(text, folder, document.as_table(), KEYS)?;
         let state_dir = root.path("state_dir")?.unwrap_or_else(default_state_dir);
@@ -64,7 +70,7 @@ impl Config {
             history,
             clips: storage::clips(&root)?,
             hooks: hook::all(&root)?,
-            cameras: camera::all(&root, history.enabled)?,
+            cameras: camera::all(&root, history.enabled, usual_source)?,
             state_dir,
         })
     }

@@ -9,6 +9,7 @@ use super::daemon::Config;
 use super::edit::{self, Edit};
 use super::error::{ChangeError, ConfigError, FileError};
 use super::text::{check_size, read_text};
+use crate::capture::Source;
 use crate::publish::disk;
 
 /// It has no `Debug`, because the text holds passwords.
@@ -22,6 +23,11 @@ pub struct ConfigFile {
 impl Config {
     pub fn load(path: &Path) -> Result<Self, FileError> {
         ConfigFile::read(path)?.parse()
+    }
+
+    /// For commands that are given their video, so that a camera needs no source. It then has [`Source::Stdin`].
+    pub fn load_for_recordings(path: &Path) -> Result<Self, FileError> {
+        ConfigFile::read(path)?.parse_with(Some(Source::Stdin))
     }
 }
 
@@ -45,8 +51,13 @@ impl ConfigFile {
     }
 
     pub fn parse(&self) -> Result<Config, FileError> {
+        self.parse_with(None)
+    }
+
+    fn parse_with(&self, usual_source: Option<Source>) -> Result<Config, FileError> {
         let folder = self.path().and_then(Path::parent).unwrap_or(Path::new(""));
-        Config::parse(&self.text, folder).map_err(|error| FileError { path: self.path.clone(), error })
+        Config::parse_with(&self.text, folder, usual_source)
+            .map_err(|error| FileError { path: self.path.clone(), error })
     }
 
     /// The file as it is now.
@@ -93,6 +104,14 @@ fn with_remedy(error: &io::Error) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_camera_needs_no_source_only_for_recordings() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "[[camera]]\nname = 'porch'\nsensitivity = 70\n").unwrap();
+        assert_eq!(Config::load_for_recordings(file.path()).unwrap().cameras[0].settings.sensitivity, 70.0);
+        assert_eq!(Config::load(file.path()).unwrap_err().error.problem, "camera.source is missing");
+    }
 
     #[test]
     fn an_edit_by_hand_while_the_new_text_is_being_written_is_kept() {

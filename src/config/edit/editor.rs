@@ -24,13 +24,13 @@ pub fn with_areas(camera: &Table) -> impl Iterator<Item = &Table> {
 }
 
 /// A zone or a line, which have names, or an area to ignore or keep private.
-pub struct Area<'a> {
+pub struct Drawing<'a> {
     pub name: Option<&'a str>,
     /// Its other keys, each with points in TOML.
     pub shape: Vec<(&'static str, String)>,
 }
 
-impl Area<'_> {
+impl Drawing<'_> {
     fn entries(&self, separator: &str) -> String {
         let entries = self.name.map(|name| ("name", quoted(name))).into_iter().chain(self.shape.clone());
         entries.map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(separator)
@@ -65,7 +65,7 @@ impl<'a> Editor<'a> {
         Self { text, splices: Vec::new() }
     }
 
-    pub fn set_areas(&mut self, camera: &Table, key: &str, mut areas: Vec<Area>) {
+    pub fn set_areas(&mut self, camera: &Table, key: &str, mut areas: Vec<Drawing>) {
         if let Some(list) = camera.get(key).and_then(Item::as_array) {
             return self.set_inline_areas(list, areas);
         }
@@ -77,7 +77,7 @@ impl<'a> Editor<'a> {
     }
 
     /// For areas that are written as `zone = [{ ... }, { ... }]`.
-    fn set_inline_areas(&mut self, list: &Array, mut areas: Vec<Area>) {
+    fn set_inline_areas(&mut self, list: &Array, mut areas: Vec<Drawing>) {
         let tables = || list.iter().filter_map(Value::as_inline_table);
         let spare = self.reuse(tables(), &mut areas);
         for Range { start, end } in spare.iter().filter_map(|table| table.span()) {
@@ -95,7 +95,7 @@ impl<'a> Editor<'a> {
 
     /// An area stays in its table, with its comments: first those unchanged, then those redrawn or renamed, then any.
     /// Takes the areas that found a table out of `areas`, and returns the tables that are left.
-    fn reuse<'t, T: TableLike>(&mut self, old: impl Iterator<Item = &'t T>, areas: &mut Vec<Area>) -> Vec<&'t T> {
+    fn reuse<'t, T: TableLike>(&mut self, old: impl Iterator<Item = &'t T>, areas: &mut Vec<Drawing>) -> Vec<&'t T> {
         let mut old: Vec<_> = old.collect();
         for (same_name, same_shape) in [(true, true), (true, false), (false, true), (false, false)] {
             areas.retain(|area| {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml_edit::{Document, Item, Table};
 
 use self::address::Correction;
-use self::editor::{Area, Editor, name_of, quoted, tables, with_areas};
+use self::editor::{Drawing, Editor, name_of, quoted, tables, with_areas};
 use crate::capture::Secret;
 use crate::events::Line;
 use crate::mask::{Polygon, Zone};
@@ -130,13 +130,13 @@ fn change(editor: &mut Editor, camera: &Table, changes: &CameraChanges) -> Resul
     for (key, value) in values {
         value.into_iter().for_each(|value| editor.set(camera, key, value));
     }
-    let outline = |name, polygon: &Polygon| Area { name, shape: vec![("polygon", format!("{polygon:?}"))] };
+    let outline = |name, polygon: &Polygon| Drawing { name, shape: vec![("polygon", format!("{polygon:?}"))] };
     let ends = |line: &Line| vec![("from", format!("{:?}", line.from)), ("to", format!("{:?}", line.to))];
     if let Some(zones) = &changes.zones {
         editor.set_areas(camera, "zone", zones.iter().map(|zone| outline(Some(&*zone.name), &zone.polygon)).collect());
     }
     if let Some(lines) = &changes.lines {
-        let areas = lines.iter().map(|line| Area { name: Some(&line.name), shape: ends(line) });
+        let areas = lines.iter().map(|line| Drawing { name: Some(&line.name), shape: ends(line) });
         editor.set_areas(camera, "line", areas.collect());
     }
     for (key, polygons) in [("ignore", &changes.ignore), ("privacy", &changes.privacy)] {
