@@ -1,7 +1,7 @@
 //! What the mount, the sensor and the encoder do to a picture.
 
-use super::Moment;
 use super::canvas::{Brush, Canvas, Colour, Shape};
+use super::moment::Moment;
 use super::texture::{cell, mix, smooth};
 use crate::frame::{MAX_SIDE, Size};
 

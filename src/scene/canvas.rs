@@ -1,7 +1,12 @@
 //! Paints anti-aliased shapes on a picture, and their labels on its truth.
 
-use super::{OBJECT, SHADOW, texture};
+use super::texture;
 use crate::frame::{PictureBuf, Range, Size};
+
+/// The label of a moving or left object in a truth picture, as in CDnet. Background is 0.
+pub const OBJECT: u8 = 255;
+/// The label of an object's cast shadow.
+pub const SHADOW: u8 = 50;
 
 /// Across and down, both in picture heights, so that shapes keep their proportions.
 pub type Point = [f32; 2];

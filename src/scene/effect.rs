@@ -3,8 +3,9 @@
 use std::f32::consts::TAU;
 
 use super::canvas::{Brush, Canvas, Colour, Shape};
+use super::moment::Moment;
 use super::texture::ease;
-use super::{Moment, camera, weather};
+use super::{camera, weather};
 
 /// A trouble that can be laid over a [`Scene`](super::Scene). Periods are in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +20,10 @@ pub enum Effect {
     Lamp,
     /// A hard-edged patch of glare on a sixth of the picture.
     Glare,
+    /// The same pool of light, which takes `seconds` to come up.
+    SlowLamp {
+        seconds: f32,
+    },
     /// One much brighter frame at the start of each period.
     Flash {
         period: f32,
@@ -42,6 +47,8 @@ pub enum Effect {
         milliseconds: bool,
     },
     Rain,
+    /// Bright flakes that drift down through the picture.
+    Snow,
     /// A bright, blurred insect near the lens.
     Moth,
     /// Bright threads that sway in front of the lens.
@@ -74,10 +81,8 @@ impl Effect {
             Self::Light { gain } => canvas.relight(gain * 0.9, gain * 0.25, |x| 1.0 - x, |y| 0.5 + y / 2.0),
             Self::Infrared => camera::infrared(canvas),
             Self::DuskFlipping { period } if into(period) < period / 2.0 => camera::infrared(canvas),
-            Self::Lamp => {
-                let pool = |centre: f32, reach: f32| move |at: f32| ease((reach - (at - centre).abs()) / 0.12 + 0.5);
-                canvas.relight(1.0, 0.6, pool(0.35, 0.22), pool(0.72, 0.19));
-            }
+            Self::Lamp => lamp(canvas, 1.0),
+            Self::SlowLamp { seconds } => lamp(canvas, (moment.seconds / seconds).min(1.0)),
             Self::Glare => {
                 let patch = Shape::Box([0.15 * width, 0.5], [0.55 * width, 0.92], 0.0);
                 canvas.fill(patch, Brush::veil(0.5, 0.0), Colour::hex(0xFFFFFF));
@@ -90,6 +95,7 @@ impl Effect {
             }
             Self::PitchDark => canvas.relight(0.03, 0.0, even, even),
             Self::Rain => weather::rain(canvas, moment),
+            Self::Snow => weather::snow(canvas, moment),
             Self::Moth => weather::moth(canvas, moment),
             Self::Web => weather::web(canvas, moment),
             Self::Shake { reach } => camera::shake(canvas, reach, moment),
@@ -122,4 +128,9 @@ impl Effect {
             _ => {}
         }
     }
+}
+
+fn lamp(canvas: &mut Canvas, strength: f32) {
+    let pool = |centre: f32, reach: f32| move |at: f32| ease((reach - (at - centre).abs()) / 0.12 + 0.5);
+    canvas.relight(1.0, 0.6 * strength, pool(0.35, 0.22), pool(0.72, 0.19));
 }

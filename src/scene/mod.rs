@@ -16,10 +16,14 @@
 //! ```
 
 mod actor;
+mod animal;
 mod camera;
 mod canvas;
+mod door;
 mod effect;
+mod moment;
 mod person;
+mod pose;
 mod street;
 mod texture;
 mod vehicle;
@@ -28,16 +32,13 @@ mod weather;
 use std::ops::{Bound, Range, RangeBounds};
 
 pub use actor::Actor;
+pub use canvas::{OBJECT, SHADOW};
 pub use effect::Effect;
 
 use self::camera::Sensor;
 use self::canvas::Canvas;
+use self::moment::Moment;
 use crate::frame::{BitMask, Picture, PictureBuf, Size, Stamp};
-
-/// The label of a moving or left object in a truth picture, as in CDnet. Background is 0.
-pub const OBJECT: u8 = 255;
-/// The label of an object's cast shadow.
-pub const SHADOW: u8 = 50;
 
 /// What there is to film. It starts as an empty street with a little sensor noise.
 #[derive(Clone, Debug)]
@@ -137,18 +138,6 @@ impl Shot<'_> {
         let size = self.picture.size();
         BitMask::from_fn(size, |x, y| self.truth[y * size.width + x] == OBJECT)
     }
-}
-
-/// Where an effect stands when a frame is taken.
-#[derive(Clone, Copy)]
-struct Moment {
-    /// Since the effect began.
-    seconds: f32,
-    /// Between frames.
-    interval: f32,
-    seed: u32,
-    /// A seed that is new with each frame.
-    frame_seed: u32,
 }
 
 impl Film {

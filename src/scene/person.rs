@@ -1,7 +1,7 @@
 //! Walking figures and their bags.
 
-use super::actor::Pose;
 use super::canvas::{Brush, Canvas, Colour, Point, Shape};
+use super::pose::Pose;
 use super::texture::smooth;
 
 /// The ground covered by two steps, in body heights.
@@ -32,7 +32,7 @@ impl Clothes {
     }
 }
 
-pub fn paint(canvas: &mut Canvas, pose: &Pose, clothes: Clothes) {
+pub fn paint(canvas: &mut Canvas, pose: &Pose, clothes: Clothes, is_working: bool) {
     let phase = pose.travelled / STRIDE * std::f32::consts::TAU;
     let vigour = if pose.moving { 1.0 } else { 0.12 };
     let bend =
@@ -54,8 +54,9 @@ pub fn paint(canvas: &mut Canvas, pose: &Pose, clothes: Clothes) {
             canvas.fill(pose.stroke([0.026, 0.905], [0.026, 0.925], 0.044), Brush::OBJECT, clothes.skin);
         }
         let shoulder = [0.0, 0.79];
-        let elbow = bend(shoulder, -0.5 * swing, 0.17);
-        let wrist = bend(elbow, 0.35 - 0.6 * swing, 0.15);
+        let reach = if is_working { 0.7 + 0.6 * smooth(pose.seed, pose.seconds * 1.5, 3.0 * side) } else { 0.0 };
+        let elbow = bend(shoulder, reach - 0.5 * swing, 0.17);
+        let wrist = bend(elbow, 0.35 + 1.6 * reach - 0.6 * swing, 0.15);
         canvas.fill(pose.stroke(wrist, bend(wrist, 0.3, 0.03), 0.024), Brush::OBJECT, clothes.skin.lit(light));
         cloth(canvas, pose, pose.stroke(shoulder, elbow, 0.038), clothes.coat.lit(light * 0.88));
         cloth(canvas, pose, pose.stroke(elbow, wrist, 0.031), clothes.coat.lit(light * 0.88));

@@ -1,7 +1,7 @@
 //! Cars and lorries, seen from the side.
 
-use super::actor::Pose;
 use super::canvas::{Brush, Canvas, Colour};
+use super::pose::Pose;
 use super::texture::{cell, smooth};
 
 const GLASS: Colour = Colour::hex(0x2B3947);

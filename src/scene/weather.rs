@@ -1,8 +1,9 @@
 //! Things that move and are not objects.
 
 use super::canvas::{Brush, Canvas, Colour, Shape};
+use super::moment::Moment;
+use super::street;
 use super::texture::{cell, smooth};
-use super::{Moment, street};
 
 const GLINT: Colour = Colour::hex(0xF2F2F2);
 
@@ -13,6 +14,16 @@ pub fn rain(canvas: &mut Canvas, Moment { frame_seed, .. }: Moment) {
         let length = 0.04 + 0.14 * nearness;
         let streak = Shape::Stroke(top, [top[0] - 0.15 * length, top[1] + length], 0.001 + 0.004 * nearness);
         canvas.fill(streak, Brush::veil(0.3 + 0.4 * chance(3), 0.003), GLINT);
+    }
+}
+
+pub fn snow(canvas: &mut Canvas, Moment { seconds, seed, .. }: Moment) {
+    for flake in 0..(canvas.width() * 50.0) as i32 {
+        let nearness = cell(seed, flake, 0).abs().powi(3);
+        let fallen = cell(seed, flake, 1).abs() + seconds * (0.3 + 0.5 * nearness);
+        let drift = 0.05 * smooth(seed, seconds * 1.5, flake as f32);
+        let place = [cell(seed, flake, 2 + fallen as i32).abs() * canvas.width() + drift, fallen.fract() * 1.1 - 0.05];
+        canvas.fill(Shape::disc(place, 0.002 + 0.011 * nearness), Brush::veil(0.8, 0.006), GLINT);
     }
 }
 
