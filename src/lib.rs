@@ -5,14 +5,17 @@
 
 pub mod events;
 pub mod frame;
+mod laps;
 pub mod lighting;
 pub mod mask;
 pub mod model;
 pub mod pipeline;
-pub mod raster;
+mod prepare;
+mod raster;
 pub mod scene;
 pub mod score;
 pub mod signal;
+mod step;
 pub mod workers;
 
 #[cfg(feature = "full")]

@@ -18,7 +18,7 @@ pub struct Workers {
 impl Default for Workers {
     /// The calling thread alone, at the best level of this CPU.
     fn default() -> Self {
-        Self { pool: None, level: Level::new() }
+        Self { pool: None, level: best_level() }
     }
 }
 
@@ -63,9 +63,14 @@ impl Workers {
     }
 }
 
+#[expect(clippy::disallowed_methods, reason = "the one place that asks the CPU")]
+fn best_level() -> Level {
+    Level::new()
+}
+
 /// Every SIMD level of this CPU with its name, lowest first.
 pub fn simd_levels() -> Vec<(&'static str, Level)> {
-    let best = Level::new();
+    let best = best_level();
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     let levels = [
         ("sse2", best.as_sse2().map(Simd::level)),

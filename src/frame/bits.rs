@@ -74,6 +74,15 @@ impl BitMask {
         }
     }
 
+    /// Writes `count` pixels of row `y` from column `x` on, at most 64, from the low end of `bits`.
+    #[inline]
+    pub(crate) fn write(&mut self, y: usize, x: usize, count: usize, bits: u64) {
+        let (row, offset) = (self.row_mut(y), x % 64);
+        for (index, span) in spanned_words(x..x + count) {
+            row[index] = row[index] & !span | bits.rotate_left(offset as u32) & span;
+        }
+    }
+
     /// Sets row `y` from a row of grey pixels.
     #[inline]
     pub fn pack_row(&mut self, y: usize, pixels: &[u8], is_set: impl Fn(u8) -> bool) {

@@ -1,10 +1,13 @@
 //! Pictures, bit masks and time stamps.
 
+mod background;
 mod bits;
 mod file;
 mod picture;
 mod shrink;
 
+pub use background::Background;
+pub(crate) use background::BackgroundRow;
 pub use bits::BitMask;
 pub use file::{ImageFileError, read_image};
 pub use picture::{Picture, PictureBuf, PictureError, Plane, Range};
@@ -69,4 +72,10 @@ impl Stamp {
 pub(crate) fn to_byte(value: f32) -> u8 {
     let raised = if value > 0.0 { value } else { 0.0 };
     (if raised < 255.0 { raised } else { 255.0 } + 8_388_608.0).to_bits() as u8
+}
+
+/// `value` moved as far as it is from `from` to `to`.
+#[inline(always)]
+pub(crate) fn lifted(value: u8, from: u8, to: u8) -> u8 {
+    value.saturating_add(to.saturating_sub(from)).saturating_sub(from.saturating_sub(to))
 }

@@ -159,18 +159,32 @@ impl PictureBuf {
         self.planes.iter().map(Vec::len).sum()
     }
 
-    /// Copies some rows of `picture`, which is of the same size, except where `kept` is set.
-    pub fn copy_outside(&mut self, picture: &Picture, kept: &BitMask, rows: impl Iterator<Item = usize>) {
-        let ([luma, u, v], width) = (&mut self.planes, self.size.width);
+    /// Copies some rows of `picture`, which is of the same size, except where `kept`, `zoom` times smaller, is set.
+    pub(crate) fn copy_outside(
+        &mut self,
+        picture: &Picture,
+        kept: &BitMask,
+        zoom: usize,
+        rows: impl Iterator<Item = usize>,
+    ) {
         for y in rows {
-            let [from_luma, from_u, from_v] = picture.row(y);
-            for gap in kept.gaps(y) {
-                let half = gap.start / 2..gap.end.div_ceil(2);
-                luma[y * width..][gap.clone()].copy_from_slice(&from_luma[gap]);
-                u[y / 2 * from_u.len()..][half.clone()].copy_from_slice(&from_u[half.clone()]);
-                v[y / 2 * from_v.len()..][half.clone()].copy_from_slice(&from_v[half]);
+            for gap in kept.gaps(y / zoom) {
+                self.copy_stretch(picture, y, gap.start * zoom..(gap.end * zoom).min(self.size.width));
             }
         }
+    }
+
+    /// Copies `picture`, which is of the same size, where `chosen` is set.
+    pub(crate) fn copy_inside(&mut self, picture: &Picture, chosen: &BitMask) {
+        (0..self.size.height).for_each(|y| chosen.runs(y).for_each(|run| self.copy_stretch(picture, y, run)));
+    }
+
+    fn copy_stretch(&mut self, picture: &Picture, y: usize, columns: std::ops::Range<usize>) {
+        let ([luma, u, v], [from_luma, from_u, from_v]) = (&mut self.planes, picture.row(y));
+        let half = columns.start / 2..columns.end.div_ceil(2);
+        luma[y * from_luma.len()..][columns.clone()].copy_from_slice(&from_luma[columns]);
+        u[y / 2 * from_u.len()..][half.clone()].copy_from_slice(&from_u[half.clone()]);
+        v[y / 2 * from_v.len()..][half.clone()].copy_from_slice(&from_v[half]);
     }
 
     /// Becomes a copy of `picture`, reusing the memory.

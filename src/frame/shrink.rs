@@ -125,7 +125,7 @@ mod tests {
             let mut big = PictureBuf::new(Size::new(random.usize(1..150), random.usize(1..150)), Range::Full);
             big.planes_mut().into_iter().for_each(|plane| random.fill(plane));
             let mut small = PictureBuf::new(big.size().in_cells(factor), Range::Full);
-            Shrinker::new(factor).shrink(Level::new(), &big.view(), &mut small);
+            Shrinker::new(factor).shrink(crate::workers::Workers::default().level(), &big.view(), &mut small);
             for (from, to) in big.view().planes().into_iter().zip(small.view().planes()) {
                 let at = |x: usize, y: usize| from.row(y.min(from.size().height - 1))[x.min(from.size().width - 1)];
                 for ((y, x), &mean) in to.array().indexed_iter() {

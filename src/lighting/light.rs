@@ -3,8 +3,8 @@
 use fearless_simd::Level;
 
 use super::tone::{Pair, Tone};
-use crate::frame::{Range, Size};
-use crate::raster::{BORDER, Colour, Raster, cells, max, min, quantile, vectorised};
+use crate::frame::{Picture, PictureBuf, Range, Size};
+use crate::raster::{BORDER, Colour, Raster, cells, map, max, min, quantile, to_byte, vectorised};
 
 /// Added to both sides of a ratio of lumas, so that black stays calm.
 const PEDESTAL: f32 = 10.0;
@@ -18,6 +18,8 @@ const ROUNDS: [(&[isize], f32); 5] =
 pub struct Light {
     tone: Option<Tone>,
     saturation: f32,
+    /// Pixels on the side of a thumbnail's cell.
+    cell: usize,
     /// The luma above black at which the camera clips.
     white: f32,
     /// For each thumbnail cell: the gain, and the U and V added for each level of luma.
@@ -29,12 +31,13 @@ pub struct Light {
 
 impl Light {
     /// No change, on thumbnails of `size`.
-    pub fn new(size: Size, range: Range) -> Self {
+    pub fn new(size: Size, cell: usize, range: Range) -> Self {
         let fields = [1.0, 0.0, 0.0].map(|value| Raster::filled(size, value));
         let scratch = std::array::from_fn(|_| Raster::new(size));
         Self {
             tone: None,
             saturation: 1.0,
+            cell,
             white: 255.0 - f32::from(range.black()),
             fields,
             scratch,
@@ -48,7 +51,7 @@ impl Light {
     }
 
     /// Fits the change that the whole picture shares.
-    pub(super) fn fit_tone(&mut self, pairs: &[Pair], with_colour: bool) {
+    pub fn fit_tone(&mut self, pairs: &[Pair], with_colour: bool) {
         self.tone = Tone::fit(pairs, with_colour);
         let mut ratios: Vec<f32> = (pairs.iter())
             .filter_map(|Pair { reference: [_, u, v], frame }| {
@@ -60,14 +63,8 @@ impl Light {
     }
 
     /// Fits what differs from place to place, on the cells where `free` is 1. Leaves the lit reference in `lit`.
-    pub(super) fn fit_fields(
-        &mut self,
-        level: Level,
-        [reference, frame]: [&Colour; 2],
-        free: &Raster,
-        lit: &mut Colour,
-    ) {
-        self.apply(level, reference, 1, lit);
+    pub fn fit_fields(&mut self, level: Level, [reference, frame]: [&Colour; 2], free: &Raster, lit: &mut Colour) {
+        self.apply_to_thumbnail(level, reference, lit);
         let ([gain, casts @ ..], [ratio, trust, weight, sum, spare]) = (&mut self.fields, &mut self.scratch);
         cells!(level, [ratio], [lit[0], frame[0]], |_, [before, after]| {
             [(max(after, 0.0) + PEDESTAL) / (max(before, 0.0) + PEDESTAL)]
@@ -117,40 +114,73 @@ impl Light {
             cells!(level, [cast], [*weight], |[sum], [weight]| [sum / (weight + 0.02)]);
         }
         self.fields.iter_mut().for_each(Raster::extend_border);
-        self.apply(level, reference, 1, lit);
+        self.apply_to_thumbnail(level, reference, lit);
     }
 
-    /// Lights `reference`, which has `zoom` x `zoom` cells for each of the thumbnail.
-    pub fn apply(&mut self, level: Level, reference: &Colour, zoom: usize, lit: &mut Colour) {
+    pub fn apply_to_thumbnail(&mut self, level: Level, reference: &Colour, lit: &mut Colour) {
         for y in 0..reference[0].size().height {
             let mut row = lit.each_mut().map(|raster| raster.row_mut(y));
             row.iter_mut().zip(reference).for_each(|(row, source)| row.copy_from_slice(source.row(y)));
-            self.apply_row(level, y, zoom, row);
+            self.apply_row(level, y, 1, row, true);
         }
     }
 
-    /// Lights row `y` of a picture that has `zoom` x `zoom` cells for each of the thumbnail.
-    pub fn apply_row(&mut self, level: Level, y: usize, zoom: usize, [luma, u, v]: [&mut [f32]; 3]) {
-        if let Some(tone) = &self.tone {
-            for ((luma, u), v) in luma.iter_mut().zip(&*u).zip(&*v) {
-                *luma = tone.apply([*luma, *u, *v]);
+    pub fn apply_to_picture(&mut self, level: Level, picture: &Picture, lit: &mut PictureBuf) {
+        let (width, black) = (picture.size().width, f32::from(picture.range().black()));
+        let (half, [luma, u, v]) = (width.div_ceil(2), lit.planes_mut());
+        let mut rows = [(); 3].map(|()| vec![[0.0; 2]; half]);
+        vectorised!(level, {
+            for (y, luma) in luma.chunks_exact_mut(width).enumerate() {
+                let [from_luma, from_chroma @ ..] = picture.row(y);
+                let values = rows[0].as_flattened_mut().iter_mut();
+                values.zip(from_luma).for_each(|(value, &byte)| *value = f32::from(byte) - black);
+                for (row, bytes) in rows[1..].iter_mut().zip(from_chroma).filter(|_| y % 2 == 0) {
+                    row.iter_mut().zip(bytes).for_each(|(pair, &byte)| *pair = [f32::from(byte) - 128.0; 2]);
+                }
+                // Two rows share their chroma, so only the last of them lights it.
+                let with_colour = y % 2 == 1 || y + 1 == picture.size().height;
+                self.apply_row(level, y, self.cell, rows.each_mut().map(|row| row.as_flattened_mut()), with_colour);
+                luma.iter_mut().zip(rows[0].as_flattened()).for_each(|(byte, value)| *byte = to_byte(value + black));
+                for (plane, row) in [&mut *u, &mut *v].into_iter().zip(&rows[1..]).filter(|_| with_colour) {
+                    plane[y / 2 * half..].iter_mut().zip(row).for_each(|(byte, pair)| *byte = to_byte(pair[0] + 128.0));
+                }
             }
+        });
+    }
+
+    /// Lights row `y` of a picture that has `zoom` x `zoom` cells for each of the thumbnail.
+    fn apply_row(&mut self, level: Level, y: usize, zoom: usize, [luma, u, v]: [&mut [f32]; 3], with_colour: bool) {
+        if let Some(tone) = &self.tone {
+            vectorised!(
+                level,
+                for ((luma, u), v) in luma.iter_mut().zip(&*u).zip(&*v) {
+                    *luma = tone.apply([*luma, *u, *v]);
+                }
+            );
         }
-        for (line, field) in self.lines.iter_mut().zip(&self.fields) {
+        for (line, field) in self.lines.iter_mut().zip(&self.fields).take(if with_colour { 3 } else { 1 }) {
             stretch(level, field, y, zoom, line);
         }
-        let ([gain, cast_u, cast_v], saturation) =
-            (self.lines.each_ref().map(|line| &line[zoom - zoom / 2..]), self.saturation);
-        let white = self.white;
-        crate::raster::map(
+        let (saturation, white, line) =
+            (self.saturation, self.white, |index: usize| &self.lines[index][zoom - zoom / 2..]);
+        if with_colour {
+            map(
+                level,
+                [u, v],
+                [luma, line(0), line(1), line(2)],
+                #[inline(always)]
+                move |[u, v], [luma, gain, cast_u, cast_v]| {
+                    let lit = (max(luma, -PEDESTAL) + PEDESTAL) * gain;
+                    [u * saturation * gain + cast_u * lit, v * saturation * gain + cast_v * lit]
+                },
+            );
+        }
+        map(
             level,
-            [luma, u, v],
-            [gain, cast_u, cast_v],
+            [luma],
+            [line(0)],
             #[inline(always)]
-            move |[luma, u, v], [gain, cast_u, cast_v]| {
-                let lit = (max(luma, -PEDESTAL) + PEDESTAL) * gain;
-                [min(lit - PEDESTAL, white), u * saturation * gain + cast_u * lit, v * saturation * gain + cast_v * lit]
-            },
+            move |[luma], [gain]| [min((max(luma, -PEDESTAL) + PEDESTAL) * gain - PEDESTAL, white)],
         );
     }
 }
@@ -174,9 +204,11 @@ fn stretch(level: Level, field: &Raster, y: usize, zoom: usize, line: &mut Vec<f
             let (left, rise) = (at(x), (at(x + 1) - at(x)) * step);
             (0..).zip(out).for_each(|(offset, out): (i32, _)| *out = left + rise * offset as f32);
         };
-        // A constant length lets the compiler vectorise the usual case.
+        // A constant length lets the compiler vectorise the usual cases.
         match zoom {
+            1 => line.iter_mut().enumerate().for_each(|(x, out)| *out = at(x)),
             8 => line.as_chunks_mut::<8>().0.iter_mut().enumerate().for_each(|(x, out)| ramp(x, out)),
+            32 => line.as_chunks_mut::<32>().0.iter_mut().enumerate().for_each(|(x, out)| ramp(x, out)),
             _ => line.chunks_exact_mut(zoom).enumerate().for_each(|(x, out)| ramp(x, out)),
         }
     });

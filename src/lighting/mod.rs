@@ -1,16 +1,16 @@
 //! How the light has changed, and what to do about it.
 
+mod edges;
 mod light;
+mod stage;
 mod thumbnails;
 mod tone;
 mod watch;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::light::Light;
-pub use self::thumbnails::{Thumbnails, pairs};
-pub use self::tone::{Pair, Tone};
-pub use self::watch::{Lighting, Verdict};
+pub(crate) use self::edges::is_same_view;
+pub(crate) use self::stage::{Advice, Lighting};
 
 /// Why the whole scene changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,302 +1,249 @@
-//! A frame beside the reference and the frame before, all as thumbnails, and what they say about the light.
+//! A frame beside the background and the frame before, all as thumbnails, and what they say about the light.
 
 use fearless_simd::Level;
 
-use super::Light;
+use super::edges::{self, Agreement};
+use super::light::Light;
 use super::tone::Pair;
+use super::watch::{Evidence, Loss};
 use crate::frame::{BitMask, Picture, Size};
-use crate::raster::{Colour, Raster, Shrinker, max};
+use crate::mask::Cleaner;
+use crate::raster::{Colour, Raster, Thumbnailer, cells, max};
+use crate::step::Step;
 
-const THUMBNAIL_CELLS: usize = 2400;
 /// A tone curve is fitted once this share of the free cells has changed.
 const GLOBAL_SHARE: f32 = 0.3;
 /// A cell is explained when less than this share of its change is left. A local light must explain this share of
 /// the cells that it changes.
 const UNEXPLAINED_REST: f32 = 0.4;
 const EXPLAINED_SHARE: f32 = 0.7;
-/// The correlation of edges that a change of the whole picture must keep, to be light.
-const LEAST_AGREEMENT: f32 = 0.6;
-/// The old view counts as visible while this share of it shows unchanged.
+/// The view is lost when this share of the thumbnail is unexplained, which is about 80 % of the pixels: some cells of
+/// any two views have the same mean. It still shows while this share of it is unchanged.
+const LOST_SHARE: f32 = 0.65;
 const OLD_VIEW_SHARE: f32 = 0.12;
 const LEAST_FREE: f32 = 0.1;
 
-#[derive(Clone, Debug)]
 pub struct Thumbnails {
-    shrinker: Shrinker,
-    reference: Colour,
+    thumbnailer: Thumbnailer,
+    pub reference: Colour,
     frame: Colour,
     previous: Colour,
     lit: Colour,
-    /// 1 for the cells away from objects.
+    /// 1 for the cells outside the excluded areas, and for those of them that are away from objects.
+    watched: Raster,
     free: Raster,
-    /// The share of the cells that are away from objects.
-    pub(super) share_free: f32,
-    light: Light,
-    pairs: Vec<Pair>,
-}
-
-/// How a frame compares with the reference, as shares of the thumbnail.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Comparison {
-    /// Changed, and explained by light.
-    pub relit: f32,
-    /// Changed by a lot.
-    pub switched: f32,
-    pub unexplained: f32,
-    pub infrared: bool,
+    share_free: f32,
+    /// How far the frame is from the reference, and from that in the fitted light. The eye just notices 1.
+    changed: Raster,
+    rest: Raster,
+    /// The same from the frame before.
+    moved: Raster,
+    spare: Raster,
+    /// At twice the size of a thumbnail.
+    marks: (BitMask, Cleaner),
+    /// The change from the reference to the frame.
+    pub light: Light,
 }
 
 impl Thumbnails {
-    /// Takes `first` as the reference.
-    pub fn new(first: &Picture) -> Self {
-        let shrinker = Shrinker::to_fit(first.size(), THUMBNAIL_CELLS);
-        let rows = if shrinker.cell() > 16 { 4 } else { 8 };
-        let mut shrinker = shrinker.sampling(rows);
-        let mut reference = shrinker.colour(first.size());
-        shrinker.shrink(Level::new(), first, &mut reference);
-        let size = reference[0].size();
+    pub fn new(level: Level, background: &Picture) -> Self {
+        let mut thumbnailer = Thumbnailer::new(background.size());
+        let mut reference = thumbnailer.blank();
+        thumbnailer.make(level, background, &mut reference);
+        let ([frame, previous, lit], size) = ([(); 3].map(|()| reference.clone()), reference[0].size());
+        let [watched, free, changed, rest, moved, spare] = [size; 6].map(Raster::new);
+        let twice = Size::new(2 * size.width, 2 * size.height);
+        let (marks, light) =
+            ((BitMask::new(twice), Cleaner::new(twice)), Light::new(size, thumbnailer.cell(), background.range()));
+        let share_free = 1.0;
         Self {
-            shrinker,
-            frame: reference.clone(),
-            previous: reference.clone(),
-            lit: reference.clone(),
+            thumbnailer,
             reference,
-            free: Raster::filled(size, 1.0),
-            share_free: 1.0,
-            light: Light::new(size, first.range()),
-            pairs: Vec::new(),
+            frame,
+            previous,
+            lit,
+            watched,
+            free,
+            share_free,
+            changed,
+            rest,
+            moved,
+            spare,
+            marks,
+            light,
         }
-    }
-
-    /// Pixels on the side of a thumbnail cell.
-    pub fn cell(&self) -> usize {
-        self.shrinker.cell()
-    }
-
-    /// The change from the reference to the last frame.
-    pub fn light(&mut self) -> &mut Light {
-        &mut self.light
-    }
-
-    /// Takes `background` as the reference.
-    pub fn refer_to(&mut self, level: Level, background: &Picture) {
-        self.shrinker.shrink(level, background, &mut self.reference);
     }
 
     /// Takes in the next frame, and the objects of the one before.
-    pub fn look(&mut self, level: Level, picture: &Picture, objects: &BitMask) {
+    pub fn look(&mut self, picture: &Picture, objects: &BitMask, step: &Step) {
+        let (level, (marks, cleaner)) = (step.level(), &mut self.marks);
         std::mem::swap(&mut self.frame, &mut self.previous);
-        self.shrinker.shrink(level, picture, &mut self.frame);
-        self.set_aside(objects, self.cell());
-        self.share_free = mean(&self.free);
+        self.thumbnailer.make(level, picture, &mut self.frame);
+        let mut set_aside = |mask: &BitMask, cells: &mut Raster| {
+            marks.resample_from(mask);
+            cleaner.dilate(level, marks, 1);
+            cells.paint(marks, 0.0);
+        };
+        self.watched.fill(1.0);
+        step.excluded.into_iter().for_each(|excluded| set_aside(excluded, &mut self.watched));
+        self.free.copy_from(&self.watched);
+        set_aside(objects, &mut self.free);
+        self.share_free = share_over(&self.free, 0.0, &self.watched);
         // A mask that holds nearly everything may be a change of light that was missed, and must not hide it for good.
         if self.share_free < LEAST_FREE {
-            self.free.fill(1.0);
+            self.free.copy_from(&self.watched);
         }
+        compare(level, [&self.reference, &self.frame], &mut self.changed);
     }
 
-    /// The share of the free cells that differ from the reference by `times` what the eye notices.
-    pub(super) fn share_changed(&self, times: f32) -> f32 {
-        self.share_differing(&self.reference, times, true)
+    pub fn refer_to(&mut self, level: Level, background: &Picture) {
+        self.thumbnailer.make(level, background, &mut self.reference);
+        compare(level, [&self.reference, &self.frame], &mut self.changed);
     }
 
-    /// The share of all cells that differ so from the frame before.
-    pub(super) fn share_moving(&self, times: f32) -> f32 {
-        self.share_differing(&self.previous, times, false)
+    /// The share of the free cells that differ noticeably from the reference.
+    pub fn share_changed(&self) -> f32 {
+        share_over(&self.changed, 1.0, &self.free)
     }
 
-    /// How many times brighter or darker the frame is than the reference, and than the frame before.
-    pub(super) fn brightness_ratios(&self) -> [f32; 2] {
-        let [reference, previous, now] =
-            [&self.reference, &self.previous, &self.frame].map(|colour| mean(&colour[0]).max(0.0) + 10.0);
-        [reference, previous].map(|then| then.max(now) / then.min(now))
+    /// How far the frame is from the light of `earlier`, a former reference, if it is in that light.
+    pub fn distance_to(&mut self, level: Level, earlier: &Colour) -> Option<f32> {
+        compare(level, [earlier, &self.frame], &mut self.spare);
+        let [distance, from_reference] = [&self.spare, &self.changed].map(|cells| share_over(cells, 1.5, &self.free));
+        (distance < (0.5 * from_reference).min(0.25)).then_some(distance)
     }
 
-    pub(super) fn keeps_edges(&self) -> bool {
-        self.edge_agreement(|_, _| true) > LEAST_AGREEMENT
+    /// Sets `mask` to the pixels of the cells that changed since the last frame.
+    pub fn mark_moving(&self, level: Level, mask: &mut BitMask) {
+        let (size, cell) = (self.moved.size(), self.thumbnailer.cell());
+        let mut cells = BitMask::new(size);
+        self.moved.threshold(level, 1.5, &mut cells);
+        mask.project(&cells, Size::new(size.width * cell, size.height * cell), [0, 0]);
     }
 
-    /// Marks the cells that `objects` touches, and their neighbours. `zoom` of its pixels span a cell.
-    fn set_aside(&mut self, objects: &BitMask, zoom: usize) {
-        let Size { width, height } = self.free.size();
-        self.free.fill(1.0);
-        for y in (0..objects.size().height).step_by(zoom.div_ceil(4)) {
-            for run in objects.runs(y) {
-                let columns = run.start.saturating_sub(zoom / 2) / zoom..(run.end + zoom / 2).div_ceil(zoom).min(width);
-                for row in y.saturating_sub(zoom / 2) / zoom..(y + zoom / 2 + 1).div_ceil(zoom).min(height) {
-                    self.free.row_mut(row)[columns.clone()].fill(0.0);
-                }
-            }
-        }
-    }
-
-    /// Fits the light.
-    pub(super) fn explain(&mut self, level: Level) -> Comparison {
-        let [was, is] = [&self.reference, &self.frame].map(colourfulness);
-        let infrared =
-            was.min(is) < 0.6 && was.max(is) > 1.5 && mean(&self.reference[0]).min(mean(&self.frame[0])) > 12.0;
-        let global = infrared || self.share_changed(1.0) > GLOBAL_SHARE;
-        self.light.fit_fields(level, [&self.reference, &self.frame], &self.free, &mut self.lit);
-        if global {
-            // A curve mistakes a lamp on a bright wall for a change of tone, so it has to beat the fields alone.
-            let (without, error) = (self.light.clone(), self.error());
-            self.pairs.clear();
-            let free = pairs(&self.reference, &self.frame).zip(self.free.values()).filter(|(_, free)| *free > 0.0);
-            self.pairs.extend(free.map(|(pair, _)| pair));
-            self.light.reset();
-            self.light.fit_tone(&self.pairs, infrared);
-            self.light.fit_fields(level, [&self.reference, &self.frame], &self.free, &mut self.lit);
-            if self.error() > error {
-                self.light = without;
-                self.light.apply(level, &self.reference, 1, &mut self.lit);
-            }
-        }
-        // A curve can always flatten the reference into something near a large object. Light keeps the edges.
-        let is_explained = |x, y| self.free.get(x, y) > 0.0 && difference_at([&self.lit, &self.frame], x, y) < 1.5;
-        let missed = self.share_differing(&self.lit, 1.0, true);
-        if global && missed > 0.1 && (missed > 0.6 || self.edge_agreement(is_explained) < LEAST_AGREEMENT) {
-            self.light.reset();
-            let unexplained = self.share_differing(&self.reference, 1.0, false);
-            return Comparison { unexplained, infrared: infrared && unexplained > 0.5, ..Comparison::default() };
-        }
-        // Fields also bend towards objects and their shadows, but then explain little of what they change.
-        let (mut moved, mut explained) = (0.0, 0.0);
-        for ((change, rest), free) in
-            pairs(&self.reference, &self.lit).zip(pairs(&self.lit, &self.frame)).zip(self.free.values())
-        {
-            let change = difference(&change);
-            if change > 1.0 {
-                moved += free;
-                explained += free * f32::from(difference(&rest) < UNEXPLAINED_REST * change);
-            }
-        }
-        let relit = if explained > (if global { 0.5 } else { EXPLAINED_SHARE }) * moved {
-            explained / self.free.size().area() as f32
-        } else {
-            0.0
+    /// Fits the light, and says how well that accounts for the frame.
+    pub fn explain(&mut self, level: Level) -> Evidence {
+        let [was, is] = [&self.reference, &self.frame].map(|colour| self.colourfulness(colour));
+        let [then, before, now] =
+            [&self.reference, &self.previous, &self.frame].map(|colour| self.mean(&colour[0], |luma| luma));
+        let mut infrared = was.min(is) < 0.6 && was.max(is) > 1.5 && then.min(now) > 12.0;
+        let global = infrared || self.share_changed() > GLOBAL_SHARE;
+        self.fit(level, global, infrared);
+        compare(level, [&self.previous, &self.frame], &mut self.moved);
+        cells!(level, [self.spare], [self.moved, self.rest], |_, [moved, rest]| [moved - max(1.5, 2.0 * rest)]);
+        let mut evidence = Evidence {
+            is_crowded: self.share_free < 0.5,
+            moving: [1.0, 1.5].map(|times| share_over(&self.moved, times, &self.watched)),
+            changed_much: share_over(&self.changed, 1.5, &self.free),
+            jumping: share_over(&self.spare, 0.0, &self.watched),
+            ..Evidence::default()
         };
-        Comparison {
-            relit,
-            switched: share(pairs(&self.reference, &self.lit).map(|pair| difference(&pair) > 2.5)),
-            unexplained: if infrared { 0.0 } else { self.share_differing(&self.lit, 1.0, false) },
-            infrared,
+        // A curve can always flatten the reference into something near a large object. Light keeps the edges.
+        let missed = share_over(&self.rest, 1.0, &self.free);
+        let is_explained = |x, y| self.free.get(x, y) > 0.0 && self.rest.get(x, y) < 1.5;
+        if global && missed > 0.1 && (missed > 0.6 || !self.keeps_edges(is_explained)) {
+            self.light.reset();
+            evidence.unexplained = share_over(&self.changed, 1.0, &self.watched);
+            infrared &= evidence.unexplained > 0.5;
+        } else {
+            evidence.unexplained = if infrared { 0.0 } else { share_over(&self.rest, 1.0, &self.watched) };
+            compare(level, [&self.reference, &self.lit], &mut self.spare);
+            evidence.switched = share_over(&self.spare, 2.5, &self.watched);
+            // Fields also bend towards objects and their shadows, but then explain little of what they change.
+            let lifted = share_over(&self.spare, 1.0, &self.free);
+            cells!(level, [self.spare], [self.rest], |[lift], [rest]| [lift - max(1.0, rest / UNEXPLAINED_REST)]);
+            let explained = share_over(&self.spare, 0.0, &self.free);
+            if explained > (if global { 0.5 } else { EXPLAINED_SHARE }) * lifted {
+                evidence.relit = explained * share_over(&self.free, 0.0, &self.watched);
+            }
+        }
+        let ratio = |other: f32| (other.max(now).max(0.0) + 10.0) / (other.min(now).max(0.0) + 10.0);
+        let loss = (evidence.unexplained > LOST_SHARE && !self.old_view_shows()).then(|| Loss {
+            keeps_edges: self.keeps_edges(|x, y| self.watched.get(x, y) > 0.0),
+            brightness_ratios: [then, before].map(ratio),
+        });
+        Evidence { infrared, loss, ..evidence }
+    }
+
+    /// Leaves what the best light does not explain in `rest`.
+    fn fit(&mut self, level: Level, global: bool, infrared: bool) {
+        let Self { reference, frame, free, lit, rest, spare, .. } = self;
+        let mut fit_fields = |light: &mut Light, rest: &mut Raster| {
+            light.fit_fields(level, [reference, frame], free, lit);
+            compare(level, [lit, frame], rest);
+            rest.values().zip(free.values()).map(|(rest, free)| free * rest.min(2.0)).sum::<f32>()
+        };
+        self.light.reset();
+        let error = fit_fields(&mut self.light, rest);
+        if global {
+            let mut toned = self.light.clone();
+            let pairs = Pair::all(reference, frame).zip(free.values()).filter(|(_, free)| *free > 0.0);
+            toned.reset();
+            toned.fit_tone(&pairs.map(|(pair, _)| pair).collect::<Vec<_>>(), infrared);
+            // A curve mistakes a lamp on a bright wall for a change of tone, so it has to beat the fields alone.
+            if fit_fields(&mut toned, spare) <= error {
+                self.light = toned;
+                std::mem::swap(rest, spare);
+            }
+            self.light.apply_to_thumbnail(level, reference, lit);
         }
     }
 
-    /// How far the frame is from the lit reference, away from objects.
-    fn error(&self) -> f32 {
-        pairs(&self.lit, &self.frame)
-            .zip(self.free.values())
-            .map(|(pair, free)| free * difference(&pair).min(2.0))
-            .sum()
-    }
-
-    /// Whether the frame is in the light of `earlier`, a thumbnail from [`Self::reference`].
-    pub fn resembles(&self, earlier: &Colour) -> bool {
-        let differing = |other| self.share_differing(other, 1.5, true);
-        differing(earlier) < (0.5 * differing(&self.reference)).min(0.25)
-    }
-
-    pub fn reference(&self) -> &Colour {
-        &self.reference
-    }
-
-    /// The share of the cells that changed since the last frame, and did so towards the fitted light.
-    pub(super) fn share_jumping(&self) -> f32 {
-        let cells = pairs(&self.previous, &self.frame).zip(pairs(&self.lit, &self.frame));
-        share(cells.map(|(change, rest)| difference(&change) > 1.5_f32.max(2.0 * difference(&rest))))
-    }
-
-    /// Marks the pixels of the cells that changed since the last frame.
-    pub fn mark_moving(&self, mask: &mut BitMask) {
-        let (cell, across, Size { width, height }) = (self.cell(), self.free.size().width, mask.size());
-        for (index, _) in pairs(&self.previous, &self.frame).enumerate().filter(|(_, pair)| difference(pair) > 1.5) {
-            let (x, y) = (index % across * cell, index / across * cell);
-            (y..(y + cell).min(height)).for_each(|y| mask.fill(y, x..(x + cell).min(width), true));
-        }
-    }
-
-    /// The share of the frame's cells, or of its free ones, that differ from `other`.
-    fn share_differing(&self, other: &Colour, times: f32, only_free: bool) -> f32 {
-        let cells = pairs(other, &self.frame).zip(self.free.values());
-        share(cells.filter(|(_, free)| !only_free || *free > 0.0).map(|(pair, _)| difference(&pair) > times))
-    }
-
-    /// The correlation of the frame's edges with the reference's, in the cells that count.
-    fn edge_agreement(&self, counts: impl Fn(usize, usize) -> bool + Copy) -> f32 {
-        let (mut both, mut before, mut after) = (0.0, 1.0, 1.0);
-        for [a, b] in self.edges(counts) {
-            // The root keeps a few strong edges from deciding alone.
-            let [a, b] = [a, b].map(|edge| edge.abs().sqrt().copysign(edge));
-            (both, before, after) = (both + a * b, before + a * a, after + b * b);
-        }
-        both / f32::sqrt(before * after)
+    fn keeps_edges(&self, counts: impl Fn(usize, usize) -> bool + Copy) -> bool {
+        // The root keeps a few strong edges from deciding alone.
+        let softened = |steps: [f32; 2]| steps.map(|step| step.abs().sqrt().copysign(step));
+        let steps = edges::steps([&self.reference[0], &self.frame[0]], counts);
+        steps.map(softened).fold(Agreement::default(), Agreement::with).holds()
     }
 
     /// Whether a part of the reference still shows as it was, as it does around a lorry.
-    pub(super) fn old_view_shows(&self) -> bool {
-        let is_strong = |[before, _]: &[f32; 2]| before.abs() > 4.0;
-        let is_kept = |[before, after]: &[f32; 2]| (after - before).abs() < 0.15 * before.abs();
-        let unchanged = self.edges(|x, y| difference_at([&self.reference, &self.frame], x, y) < 2.0);
-        let kept = unchanged.filter(is_strong).filter(is_kept).count() as f32
-            / self.edges(|_, _| true).filter(is_strong).count().max(1) as f32;
+    fn old_view_shows(&self) -> bool {
+        let is_alike = |x, y, times| self.watched.get(x, y) > 0.0 && self.changed.get(x, y) < times;
+        let strong = |times: f32| {
+            let steps = edges::steps([&self.reference[0], &self.frame[0]], move |x, y| is_alike(x, y, times));
+            steps.filter(|[before, _]| before.abs() > 4.0)
+        };
+        let kept = strong(2.0).filter(|[before, after]| (after - before).abs() < 0.15 * before.abs()).count();
         // What is left may have few edges, but then it is whole rows or columns.
         let Size { width, height } = self.free.size();
-        let (mut in_row, mut in_column) = (vec![0; height], vec![0; width]);
-        for (index, _) in pairs(&self.reference, &self.frame).enumerate().filter(|(_, pair)| difference(pair) < 1.0) {
-            in_row[index / width] += 1;
-            in_column[index % width] += 1;
+        let rows = (0..height).filter(|&y| 10 * (0..width).filter(|&x| is_alike(x, y, 1.0)).count() >= 8 * width);
+        let columns = (0..width).filter(|&x| 10 * (0..height).filter(|&y| is_alike(x, y, 1.0)).count() >= 8 * height);
+        let whole = rows.count() as f32 / height as f32 + columns.count() as f32 / width as f32;
+        whole.max(kept as f32 / strong(f32::MAX).count().max(1) as f32) > OLD_VIEW_SHARE
+    }
+
+    /// Of `measure` over the watched cells.
+    fn mean(&self, raster: &Raster, measure: impl Fn(f32) -> f32) -> f32 {
+        let add = |(sum, count), (value, watched): (f32, f32)| (sum + watched * measure(value), count + watched);
+        let (sum, count) = raster.values().zip(self.watched.values()).fold((0.0, 0.0), add);
+        sum / max(count, 1.0)
+    }
+
+    /// How much the chroma varies: near zero for a grey picture, tinted or not.
+    fn colourfulness(&self, [_, chroma @ ..]: &Colour) -> f32 {
+        let spread = |raster| {
+            let centre = self.mean(raster, |value| value);
+            self.mean(raster, |value| (value - centre).abs())
+        };
+        chroma.iter().map(spread).sum()
+    }
+}
+
+fn compare(level: Level, [[y0, u0, v0], [y1, u1, v1]]: [&Colour; 2], out: &mut Raster) {
+    cells!(level, [out], [y0, u0, v0, y1, u1, v1], |_, [y0, u0, v0, y1, u1, v1]| {
+        let colour = (u1 - u0).abs() + (v1 - v0).abs();
+        [max((y1 - y0).abs(), 1.5 * colour) / (3.0 + 0.03 * max(y0 + y1, 0.0))]
+    });
+}
+
+/// The share of the cells that `among` has at 1 in which `values` exceeds `limit`.
+fn share_over(values: &Raster, limit: f32, among: &Raster) -> f32 {
+    let (mut over, mut all) = (0, 0);
+    for y in 0..values.size().height {
+        for (&value, &counts) in values.row(y).iter().zip(among.row(y)) {
+            over += u32::from((counts > 0.0) & (value > limit));
+            all += u32::from(counts > 0.0);
         }
-        let whole = |counts: &[usize], length: usize| share(counts.iter().map(|count| 10 * count >= 8 * length));
-        kept.max(whole(&in_row, width) + whole(&in_column, height)) > OLD_VIEW_SHARE
     }
-
-    /// The luma steps between neighbouring cells, in the reference and in the frame.
-    fn edges(&self, counts: impl Fn(usize, usize) -> bool + Copy) -> impl Iterator<Item = [f32; 2]> {
-        let Size { width, height } = self.free.size();
-        let places = (1..height).flat_map(move |y| (1..width).map(move |x| (x, y)));
-        places.filter(move |&(x, y)| counts(x, y)).flat_map(move |(x, y)| {
-            let neighbours = [(x - 1, y), (x, y - 1)].into_iter().filter(move |&(x, y)| counts(x, y));
-            neighbours
-                .map(move |(nx, ny)| [&self.reference[0], &self.frame[0]].map(|luma| luma.get(x, y) - luma.get(nx, ny)))
-        })
-    }
-}
-
-/// The cells of two thumbnails, side by side.
-pub fn pairs<'a>(reference: &'a Colour, frame: &'a Colour) -> impl Iterator<Item = Pair> + 'a {
-    (0..frame[0].size().height).flat_map(move |y| {
-        let [[y0, u0, v0], [y1, u1, v1]] =
-            [reference, frame].map(|colour| colour.each_ref().map(|raster| raster.row(y)));
-        (0..y0.len()).map(move |x| Pair { reference: [y0[x], u0[x], v0[x]], frame: [y1[x], u1[x], v1[x]] })
-    })
-}
-
-/// How much two cells differ, where 1 is what the eye just notices.
-fn difference(Pair { reference, frame }: &Pair) -> f32 {
-    let colour = (frame[1] - reference[1]).abs() + (frame[2] - reference[2]).abs();
-    max((frame[0] - reference[0]).abs(), 1.5 * colour) / (3.0 + 0.03 * max(frame[0] + reference[0], 0.0))
-}
-
-fn difference_at(thumbnails: [&Colour; 2], x: usize, y: usize) -> f32 {
-    let [reference, frame] = thumbnails.map(|colour| colour.each_ref().map(|raster| raster.get(x, y)));
-    difference(&Pair { reference, frame })
-}
-
-fn share(flags: impl Iterator<Item = bool>) -> f32 {
-    let (set, all) = flags.fold((0, 0), |(set, all), flag| (set + u32::from(flag), all + 1));
-    set as f32 / all.max(1) as f32
-}
-
-fn mean(raster: &Raster) -> f32 {
-    raster.values().sum::<f32>() / raster.size().area() as f32
-}
-
-/// How much the chroma varies: near zero for a grey picture, tinted or not.
-fn colourfulness(colour: &Colour) -> f32 {
-    let spread = |raster: &Raster| {
-        let centre = mean(raster);
-        raster.values().map(|value| (value - centre).abs()).sum::<f32>() / raster.size().area() as f32
-    };
-    spread(&colour[1]) + spread(&colour[2])
+    over as f32 / all.max(1) as f32
 }

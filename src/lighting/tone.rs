@@ -2,7 +2,7 @@
 //!
 //! It is learned by denoising source separation: estimate the curve, set aside what it does not explain, refit.
 
-use crate::raster::quantile;
+use crate::raster::{Colour, quantile, to_byte};
 
 const BINS: usize = 16;
 const BIN_WIDTH: f32 = 256.0 / BINS as f32;
@@ -14,6 +14,15 @@ const ROUNDS: usize = 3;
 pub struct Pair {
     pub reference: [f32; 3],
     pub frame: [f32; 3],
+}
+
+impl Pair {
+    /// The cells of two thumbnails, side by side.
+    pub fn all<'a>(reference: &'a Colour, frame: &'a Colour) -> impl Iterator<Item = Self> + 'a {
+        let (size, at) = (frame[0].size(), |colour: &Colour, x, y| colour.each_ref().map(|raster| raster.get(x, y)));
+        let places = (0..size.height).flat_map(move |y| (0..size.width).map(move |x| (x, y)));
+        places.map(move |(x, y)| Self { reference: at(reference, x, y), frame: at(frame, x, y) })
+    }
 }
 
 /// A rising curve of luma, with a term for colour: under infrared, brightness depends on the material.
@@ -46,9 +55,7 @@ impl Tone {
     /// The luma that the frame should show where the reference shows `[y, u, v]`.
     #[inline(always)]
     pub fn apply(&self, [y, u, v]: [f32; 3]) -> f32 {
-        let index = (y as u8).min(254);
-        let (low, high) = (self.curve[usize::from(index)], self.curve[usize::from(index) + 1]);
-        low + (high - low) * (y - f32::from(index)) + self.by_colour[0] * u + self.by_colour[1] * v
+        self.curve[usize::from(to_byte(y))] + self.by_colour[0] * u + self.by_colour[1] * v
     }
 
     /// Joins the medians of each bin of reference luma.

@@ -1,5 +1,7 @@
 //! Turns a per-pixel decision into solid objects.
 
+use fearless_simd::Level;
+
 use super::{Blobs, morphology};
 use crate::frame::{BitMask, Size};
 
@@ -21,12 +23,14 @@ impl Cleaner {
     }
 
     /// The usual sequence: despeckle, drop specks, close gaps and fill holes.
-    pub fn clean(&mut self, mask: &mut BitMask) {
+    pub fn clean(&mut self, level: Level, mask: &mut BitMask) {
         let area = mask.size().area() as f32;
         self.despeckle(mask);
         self.drop_specks(mask, (area * SPECK_SHARE) as u32);
-        self.close(mask, (area.sqrt() / 200.0).round().clamp(2.0, 4.0) as usize);
-        self.fill_holes(mask, (area * HOLE_SHARE) as u32);
+        let gap = (area.sqrt() / 200.0).round().clamp(2.0, 4.0) as usize;
+        self.dilate(level, mask, gap);
+        morphology::erode(level, mask, &mut self.scratch, gap);
+        self.fill_holes(mask);
     }
 
     /// A 3x3 median.
@@ -35,28 +39,19 @@ impl Cleaner {
         std::mem::swap(mask, &mut self.scratch);
     }
 
-    pub fn dilate(&mut self, mask: &mut BitMask, radius: usize) {
-        morphology::dilate(mask, &mut self.scratch, radius);
-    }
-
-    pub fn erode(&mut self, mask: &mut BitMask, radius: usize) {
-        morphology::erode(mask, &mut self.scratch, radius);
-    }
-
-    /// Bridges gaps of up to twice `radius`.
-    pub fn close(&mut self, mask: &mut BitMask, radius: usize) {
-        self.dilate(mask, radius);
-        self.erode(mask, radius);
+    pub fn dilate(&mut self, level: Level, mask: &mut BitMask, radius: usize) {
+        morphology::dilate(level, mask, &mut self.scratch, radius);
     }
 
     /// Removes the blobs of fewer than `min_area` pixels.
-    pub fn drop_specks(&mut self, mask: &mut BitMask, min_area: u32) {
+    fn drop_specks(&mut self, mask: &mut BitMask, min_area: u32) {
         self.blobs.label(mask);
         self.blobs.fill(mask, false, |index| self.blobs.blobs()[index].area < min_area);
     }
 
-    /// Fills the enclosed holes of up to `max_area` pixels.
-    pub fn fill_holes(&mut self, mask: &mut BitMask, max_area: u32) {
+    /// Fills the enclosed holes that are too small to be gaps.
+    pub fn fill_holes(&mut self, mask: &mut BitMask) {
+        let max_area = (mask.size().area() as f32 * HOLE_SHARE) as u32;
         self.scratch.combine(mask, |_, set| !set);
         self.scratch.clear_padding();
         self.blobs.label(&self.scratch);

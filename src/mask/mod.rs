@@ -1,10 +1,17 @@
-//! From raw masks to objects: clean-up, blobs and zones.
+//! From raw masks to objects: clean-up, outlines, blobs and zones, and what may be learned.
 
 mod blobs;
 mod clean;
-pub mod morphology;
+mod ghost;
+mod morphology;
+mod scores;
+mod stage;
+mod stillness;
 mod zone;
 
 pub use blobs::{Blob, Blobs, Run};
-pub use clean::Cleaner;
+pub(crate) use clean::Cleaner;
+pub(crate) use scores::{Placement, Scores};
+pub use stage::Segmentation;
+pub(crate) use stage::{Manner, Masking, Rates, Raw};
 pub use zone::{Polygon, Zone, blank_polygons, polygon_mask};

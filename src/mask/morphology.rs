@@ -17,18 +17,18 @@ pub fn majority(source: &BitMask, target: &mut BitMask) {
 }
 
 /// Grows `mask` by `radius` pixels each way.
-pub fn dilate(mask: &mut BitMask, scratch: &mut BitMask, radius: usize) {
-    gather(mask, scratch, radius, |a, b| a | b);
+pub fn dilate(level: Level, mask: &mut BitMask, scratch: &mut BitMask, radius: usize) {
+    gather(level, mask, scratch, radius, |a, b| a | b);
 }
 
 /// Shrinks `mask` by `radius` pixels each way.
-pub fn erode(mask: &mut BitMask, scratch: &mut BitMask, radius: usize) {
-    gather(mask, scratch, radius, |a, b| a & b);
+pub fn erode(level: Level, mask: &mut BitMask, scratch: &mut BitMask, radius: usize) {
+    gather(level, mask, scratch, radius, |a, b| a & b);
 }
 
 /// Joins the pixels of each square, down and then across.
 #[inline(always)]
-fn gather(mask: &mut BitMask, scratch: &mut BitMask, radius: usize, join: impl Fn(u64, u64) -> u64) {
+fn gather(level: Level, mask: &mut BitMask, scratch: &mut BitMask, radius: usize, join: impl Fn(u64, u64) -> u64) {
     let (Size { width, height }, words) = (mask.size(), mask.words_per_row());
     let (used, last_bit) = (!0 >> (64 * words - width), (width - 1) % 64);
     let (mut reached, mut joined) = (0, vec![0_u64; words + 2]);
@@ -39,7 +39,7 @@ fn gather(mask: &mut BitMask, scratch: &mut BitMask, radius: usize, join: impl F
         let across = |before: u64, here: u64, after: u64| {
             join(join(here << step | before >> (64 - step), here), here >> step | after << (64 - step))
         };
-        vectorised!(Level::new(), {
+        vectorised!(level, {
             for y in 0..height {
                 let (above, below) = (mask.row(y.saturating_sub(step)), mask.row((y + step).min(height - 1)));
                 let mut any = 0;
@@ -127,12 +127,15 @@ mod tests {
                     rule(set, (2 * radius + 1).pow(2))
                 })
             };
-            let [mut grown, mut shrunk, mut scratch] = [(); 3].map(|()| source.clone());
-            dilate(&mut grown, &mut scratch, radius);
-            erode(&mut shrunk, &mut scratch, radius);
+            let mut scratch = source.clone();
+            for (name, level) in crate::workers::simd_levels() {
+                let [mut grown, mut shrunk] = [(); 2].map(|()| source.clone());
+                dilate(level, &mut grown, &mut scratch, radius);
+                erode(level, &mut shrunk, &mut scratch, radius);
+                assert_eq!(grown, by_count(radius, |set, _| set > 0), "{size}, {name}");
+                assert_eq!(shrunk, by_count(radius, |set, all| set == all), "{size}, {name}");
+            }
             majority(&source, &mut scratch);
-            assert_eq!(grown, by_count(radius, |set, _| set > 0), "{size}");
-            assert_eq!(shrunk, by_count(radius, |set, all| set == all), "{size}");
             assert_eq!(scratch, by_count(1, |set, all| 2 * set > all), "{size}");
         }
     }

@@ -1,7 +1,7 @@
 //! The vector of the grey kernels: 64 pixels in 8-bit lanes, which is one word of a bit mask.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{mask8x64, u8x64};
+use fearless_simd::{mask8x64, u8x32, u8x64};
 
 use super::lanes::padded;
 use crate::frame::Size;
@@ -58,11 +58,6 @@ impl ByteMap {
         self.blocks[y * self.per_row + x / BYTES].0[x % BYTES]
     }
 
-    #[inline(always)]
-    pub fn get_mut(&mut self, x: usize, y: usize) -> &mut u8 {
-        &mut self.blocks[y * self.per_row + x / BYTES].0[x % BYTES]
-    }
-
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.blocks)
     }
@@ -72,6 +67,12 @@ impl ByteMap {
 #[inline(always)]
 pub fn load<S: Simd>(simd: S, row: &[u8], block: usize) -> Bytes<S> {
     Bytes::load_array(simd, padded(row, block * BYTES))
+}
+
+/// The U and then the V under block `block`.
+#[inline(always)]
+pub fn load_chroma<S: Simd>(simd: S, [_, u, v]: [&[u8]; 3], block: usize) -> Bytes<S> {
+    u8x32::load_array(simd, padded(u, block * BYTES / 2)).combine(u8x32::load_array(simd, padded(v, block * BYTES / 2)))
 }
 
 /// Writes block `block` of a row of bytes, cut at the row's end.

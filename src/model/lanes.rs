@@ -80,10 +80,10 @@ pub fn store_chroma<S: Simd>(value: Vector<S>, row: &mut [u8], block: usize) {
     write(row, block * LANES / 2, low.unzip_low(high).to_array());
 }
 
-/// The bits of block `block` in a row of a bit mask.
+/// The lanes that block `block` in a row of a bit mask has set.
 #[inline(always)]
-pub fn bits(row: &[u64], block: usize) -> u32 {
-    (row[block / 2] >> (block % 2 * LANES)) as u32
+pub fn of<S: Simd>(simd: S, row: &[u64], block: usize) -> Mask<S> {
+    Mask::from_bitmask(simd, row[block / 2] >> (block % 2 * LANES))
 }
 
 /// Adds `mask` to block `block` in a row of a bit mask.

@@ -6,8 +6,10 @@ use opencv::core::{self, CV_8UC3, Mat, Ptr, Scalar};
 use opencv::prelude::*;
 use opencv::{imgproc, video};
 
-use super::{Background, Model, ModelError, Segmentation, Step};
-use crate::frame::{BitMask, Picture, Range, Size};
+use super::{Model, ModelError, Start};
+use crate::frame::{Background, BitMask, Picture, Range, Size};
+use crate::mask::{Manner, Rates, Raw};
+use crate::step::Step;
 
 /// The lap that holds OpenCV's `apply` and nothing else.
 pub const APPLY_LAP: &str = "apply";
@@ -19,6 +21,8 @@ const KNN_THRESHOLD: f64 = 400.0;
 const SHADOW: u8 = 127;
 /// KNN calls everything foreground until it holds this many frames.
 const LEARNING_FRAMES: u32 = 5;
+/// Fetching the background costs more than a frame does, so it is done only this often.
+const FETCH_SECONDS: f32 = 5.0;
 
 impl From<opencv::Error> for ModelError {
     fn from(error: opencv::Error) -> Self {
@@ -35,6 +39,8 @@ pub struct Peer {
     subtractor: Subtractor,
     size: Size,
     frames: u32,
+    scene: Background,
+    since_fetch: f32,
     ycrcb: Mat,
     bgr: Mat,
     labels: Mat,
@@ -43,20 +49,27 @@ pub struct Peer {
 }
 
 impl Peer {
-    pub fn mog2(size: Size) -> Result<Self, ModelError> {
-        Self::new(Subtractor::Mog2(video::create_background_subtractor_mog2(HISTORY, MOG2_THRESHOLD, true)?), size)
+    pub fn mog2(start: Start) -> Result<Self, ModelError> {
+        Self::new(Subtractor::Mog2(video::create_background_subtractor_mog2(HISTORY, MOG2_THRESHOLD, true)?), start)
     }
 
-    pub fn knn(size: Size) -> Result<Self, ModelError> {
+    pub fn knn(start: Start) -> Result<Self, ModelError> {
         // KNN draws on the thread's generator, so a replay would depend on what ran before it.
         core::set_rng_seed(0)?;
-        Self::new(Subtractor::Knn(video::create_background_subtractor_knn(HISTORY, KNN_THRESHOLD, true)?), size)
+        Self::new(Subtractor::Knn(video::create_background_subtractor_knn(HISTORY, KNN_THRESHOLD, true)?), start)
     }
 
-    fn new(subtractor: Subtractor, size: Size) -> Result<Self, ModelError> {
+    fn new(subtractor: Subtractor, Start { background, is_given }: Start) -> Result<Self, ModelError> {
+        let (size, scene) = (background.picture.size(), background.clone());
         let ycrcb = Mat::new_rows_cols_with_default(size.height as i32, size.width as i32, CV_8UC3, Scalar::all(0.0))?;
         let [bgr, labels, objects, cleaned] = Default::default();
-        Ok(Self { subtractor, size, frames: 0, ycrcb, bgr, labels, objects, cleaned })
+        let mut peer =
+            Self { subtractor, size, frames: 0, scene, since_fetch: 0.0, ycrcb, bgr, labels, objects, cleaned };
+        if is_given {
+            peer.convert(&background.picture.view())?;
+            (0..2 * LEARNING_FRAMES).try_for_each(|_| peer.apply(-1.0, 1.0))?;
+        }
+        Ok(peer)
     }
 
     /// OpenCV's own 4:2:0 conversion takes neither odd sizes nor full range.
@@ -88,15 +101,15 @@ impl Peer {
         }
     }
 
-    fn try_background(&self, out: &mut Background) -> opencv::Result<()> {
+    fn fetch_background(&mut self) -> opencv::Result<()> {
         let [mut bgr, mut ycrcb]: [Mat; 2] = Default::default();
         match &self.subtractor {
             Subtractor::Mog2(mog2) => mog2.get_background_image(&mut bgr)?,
             Subtractor::Knn(knn) => knn.get_background_image(&mut bgr)?,
         }
         imgproc::cvt_color_def(&bgr, &mut ycrcb, imgproc::COLOR_BGR2YCrCb)?;
-        let [luma_table, chroma_table] = range_tables(out.picture.view().range(), f32::recip);
-        let [luma, u, v] = out.picture.planes_mut();
+        let [luma_table, chroma_table] = range_tables(self.scene.picture.view().range(), f32::recip);
+        let [luma, u, v] = self.scene.picture.planes_mut();
         for (index, pixel) in ycrcb.data_bytes()?.as_chunks::<3>().0.iter().enumerate() {
             let chroma = index / self.size.width / 2 * self.size.chroma().width + index % self.size.width / 2;
             let [y, cr, cb] = pixel.map(usize::from);
@@ -124,39 +137,47 @@ fn pack(grey: &Mat, value: u8, mask: &mut BitMask) -> opencv::Result<()> {
 }
 
 impl Model for Peer {
-    fn segment(&mut self, picture: &Picture, step: &mut Step, out: &mut Segmentation) -> Result<(), ModelError> {
+    fn classify(&mut self, picture: &Picture, _: &Rates, step: &mut Step, out: &mut Raw) -> Result<(), ModelError> {
         let threads = step.workers.threads() as i32;
         if core::get_num_threads()? != threads {
             core::set_num_threads(threads)?;
         }
-        out.learning = self.frames < LEARNING_FRAMES;
         self.convert(picture)?;
         step.laps.lap("to BGR");
-        self.apply(if step.learn || out.learning { -1.0 } else { 0.0 }, step.tolerance)?;
+        self.apply(if step.learn { -1.0 } else { 0.0 }, step.tolerance)?;
         step.laps.lap(APPLY_LAP);
         imgproc::threshold(&self.labels, &mut self.objects, SHADOW.into(), 255.0, imgproc::THRESH_BINARY)?;
         imgproc::median_blur(&self.objects, &mut self.cleaned, 5)?;
         step.laps.lap("median");
         pack(&self.cleaned, 255, &mut out.foreground)?;
         pack(&self.labels, SHADOW, &mut out.shadow)?;
-        out.shadow.remove(&out.foreground);
-        step.laps.lap("to bits");
         Ok(())
     }
 
-    fn background(&self, out: &mut Background) {
-        if let Err(error) = self.try_background(out) {
-            tracing::warn!("no background picture: {}", ModelError::from(error));
+    /// OpenCV has learned already, as it classified.
+    fn learn(&mut self, _: &Picture, _: &Rates, step: &Step) {
+        self.since_fetch += step.seconds;
+        if self.since_fetch >= FETCH_SECONDS || self.frames == LEARNING_FRAMES {
+            self.since_fetch = 0.0;
+            if let Err(error) = self.fetch_background() {
+                tracing::warn!("no background picture: {}", ModelError::from(error));
+            }
         }
     }
 
-    fn adopt(&mut self, background: &Background) {
-        // A rate of 1 is OpenCV's way to start again.
-        let mut rates = std::iter::once(1.0).chain([-1.0; 2 * LEARNING_FRAMES as usize]);
-        let shown = self.convert(&background.picture.view());
-        if let Err(error) = shown.and_then(|()| rates.try_for_each(|rate| self.apply(rate, 1.0))) {
-            tracing::warn!("the background was not taken over: {}", ModelError::from(error));
-        }
+    /// The peers run as they come, with nothing that follows the light.
+    fn relight(&mut self, _: &Picture, _: bool, _: &Step) {}
+
+    fn background(&self) -> &Background {
+        &self.scene
+    }
+
+    fn is_learning(&self) -> bool {
+        self.frames < LEARNING_FRAMES
+    }
+
+    fn manner(&self) -> Manner {
+        Manner::Untouched
     }
 
     /// OpenCV does not tell, so this follows its layout.

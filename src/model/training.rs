@@ -6,16 +6,15 @@
 //! Departures from the paper:
 //! - It keeps 15 frames over 3 s, not every frame of 20 to 40 s. That bounds the memory, gives masks at once, and does
 //!   not learn somebody who sits down early. Whoever stood still through those seconds leaves a ghost, which the
-//!   support maps remove.
+//!   ghost test removes.
 //! - "Near" is measured by the median absolute deviation, because traffic inflates the standard deviation.
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::Background;
 use super::bytes::{self, BYTES, Bytes};
 use super::spans::{Span, Spans};
-use crate::frame::{Picture, PictureBuf};
+use crate::frame::{Background, Picture, PictureBuf};
 use crate::workers::Workers;
 
 const SAMPLES: usize = 15;
@@ -57,13 +56,9 @@ impl Training {
         enough && (self.is_done() || DRAFTS.contains(&self.taken))
     }
 
-    /// For a model that is handed a background. Before the first frame, that makes training needless. Later it means
-    /// that the light has changed, and the samples so far are dropped.
-    pub fn interrupt(training: &mut Option<Self>) {
-        training.take_if(|training| {
-            training.taken = 0;
-            training.seen == 0
-        });
+    /// The light has changed, so the samples so far are dropped.
+    pub fn interrupt(&mut self) {
+        self.taken = 0;
     }
 
     pub fn is_done(&self) -> bool {

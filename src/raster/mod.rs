@@ -3,13 +3,15 @@
 //! The loops are plain Rust, compiled for each SIMD level. They use only exactly rounded operations in a fixed
 //! order, so every level gives the same bits.
 
-mod shrink;
+mod survey;
+mod thumbnail;
 
 use fearless_simd::Level;
 
-pub use self::shrink::{Colour, Shrinker, zeros};
+pub use self::survey::{Survey, Tones};
+pub use self::thumbnail::{Colour, Thumbnailer};
 pub(crate) use crate::frame::to_byte;
-use crate::frame::{BitMask, Plane, Size};
+use crate::frame::{BitMask, Size};
 
 /// Cells around a raster that can be read through [`Raster::shifted`].
 pub const BORDER: usize = 4;
@@ -84,6 +86,11 @@ impl Raster {
     pub fn row_mut(&mut self, y: usize) -> &mut [f32] {
         let start = self.origin() + y * self.stride;
         &mut self.data[start..][..self.size.width]
+    }
+
+    pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut [f32]> {
+        let (width, stride) = (self.size.width, self.stride);
+        self.all_mut().chunks_exact_mut(stride).map(move |row| &mut row[..width])
     }
 
     /// Row `y`, which may lie in the border, from [`BORDER`] cells before its start to at least as many after its end.
@@ -167,81 +174,18 @@ impl Raster {
         mask.clear_padding();
     }
 
-    /// Reads a plane of the same size, less `zero`.
-    pub fn load(&mut self, level: Level, plane: Plane, zero: f32) {
-        vectorised!(level, {
-            for (y, bytes) in plane.rows().enumerate() {
-                for (value, &byte) in self.row_mut(y).iter_mut().zip(bytes) {
-                    *value = f32::from(byte) - zero;
-                }
-            }
-        });
-    }
-
-    /// Writes the cells, times `scale` and plus `zero`, as rows of bytes without padding.
-    pub fn store(&self, level: Level, bytes: &mut [u8], scale: f32, zero: f32) {
-        vectorised!(level, {
-            for (y, bytes) in bytes.chunks_exact_mut(self.size.width).enumerate() {
-                for (byte, value) in bytes.iter_mut().zip(self.row(y)) {
-                    *byte = to_byte(value * scale + zero);
-                }
-            }
-        });
-    }
-
-    /// Becomes the mean of each 2x2 square of `large`, whose border is extended.
-    pub fn halve(&mut self, level: Level, large: &Self) {
-        vectorised!(level, {
-            for y in 0..self.size.height {
-                let upper = large.bordered_row(2 * y as isize)[BORDER..].as_chunks::<2>().0;
-                let lower = large.bordered_row(2 * y as isize + 1)[BORDER..].as_chunks::<2>().0;
-                for ((out, upper), lower) in self.row_mut(y).iter_mut().zip(upper).zip(lower) {
-                    *out = ((upper[0] + lower[0]) + (upper[1] + lower[1])) * 0.25;
-                }
-            }
-        });
-    }
-
-    /// Becomes `small` with each cell repeated 2x2.
-    pub fn double(&mut self, level: Level, small: &Self) {
-        vectorised!(level, {
-            for y in 0..self.size.height {
-                let (start, length) = (self.origin() + y * self.stride, 2 * small.size.width);
-                for (pair, &value) in
-                    self.data[start..][..length].as_chunks_mut::<2>().0.iter_mut().zip(small.row(y / 2))
-                {
-                    *pair = [value; 2];
-                }
-            }
-        });
-    }
-
     /// The four neighbours of every cell, `apart` cells away: left, right, up and down.
     #[inline(always)]
     pub fn neighbours(&self, apart: isize) -> [&[f32]; 4] {
         [self.shifted(-apart, 0), self.shifted(apart, 0), self.shifted(0, -apart), self.shifted(0, apart)]
     }
 
-    /// A few hundred places spread over the raster, for statistics.
-    pub fn sample_places(&self) -> impl Iterator<Item = (usize, usize)> {
-        let (Size { width, height }, apart) = (self.size, (self.size.area() / 400).isqrt().max(1));
-        let rows = (apart / 2..height).step_by(apart).enumerate();
-        rows.flat_map(move |(row, y)| (row % apart..width).step_by(apart).map(move |x| (x, y)))
-    }
-
-    /// Writes `value` to the cells that `mask` has set.
+    /// Writes `value` to the cells that `mask`, which may be a whole number of times larger, touches.
     pub fn paint(&mut self, mask: &BitMask, value: f32) {
-        for y in 0..self.size.height {
-            let row = self.row_mut(y);
-            mask.runs(y).for_each(|run| row[run].fill(value));
-        }
-    }
-
-    /// As [`Self::paint`], from a mask of twice the size.
-    pub fn paint_halved(&mut self, mask: &BitMask, value: f32) {
-        for y in 0..self.size.height {
-            let row = self.row_mut(y);
-            mask.runs(2 * y).for_each(|run| row[run.start / 2..run.end.div_ceil(2)].fill(value));
+        let zoom = mask.size().height / self.size.height;
+        for y in 0..mask.size().height {
+            let row = self.row_mut(y / zoom);
+            mask.runs(y).for_each(|run| row[run.start / zoom..run.end.div_ceil(zoom)].fill(value));
         }
     }
 
@@ -306,12 +250,6 @@ pub fn max(a: f32, b: f32) -> f32 {
 #[inline(always)]
 pub fn min(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }
-}
-
-/// 0 at `from`, 1 at `to`, and level beyond both.
-#[inline(always)]
-pub fn ramp(value: f32, from: f32, to: f32) -> f32 {
-    min(max((value - from) * (1.0 / (to - from)), 0.0), 1.0)
 }
 
 /// The value that `share` of `values` lie below, or `None` when there are none. Reorders them.

@@ -6,5 +6,6 @@ mod health;
 mod kernels;
 mod memory;
 mod replay;
+mod stages;
 mod troubles;
 mod week;

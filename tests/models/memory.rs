@@ -37,7 +37,7 @@ static ALLOCATOR: Counting = Counting;
 fn a_usual_frame_allocates_less_than_a_bit_mask() {
     let scene = Scene::demo(Size::new(1280, 720), 5.0);
     let mut film = scene.film();
-    let kinds: &[ModelKind] = clap::ValueEnum::value_variants();
+    let kinds = ModelKind::ALL;
     let mut runs: Vec<_> =
         kinds.iter().map(|&kind| (Pipeline::new(Settings::for_model(kind), Workers::default()), Vec::new())).collect();
     for index in 0..scene.frames(12.0) {

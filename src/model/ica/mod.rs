@@ -8,32 +8,31 @@
 //! - It is applied to colour as well as to luma.
 //! - The threshold is a multiple of the source's median absolute deviation, which a large object does not inflate.
 //!   Its floor follows the picture's contrast, and pixels that were restless in training have a higher one.
-//! - When no row fits, a tone curve is tried. A light that lasts gets a reference of its own, up to four, and each
-//!   estimate picks the reference that leaves the flattest background.
-//! - A learned reference is repaired, a blob at a time, where the [support maps](super::support) find a ghost or an
-//!   object that came to stay. A given one is left as it is.
+//! - A learned reference is taken anew, away from objects, when no row fits it, and repaired where a ghost or an object
+//!   that came to stay is found. A given one is never repaired, and is gone back to whenever it fits again.
 
 mod given;
 mod kernel;
-mod references;
 mod row;
 
 use fearless_simd::dispatch;
 
 pub use self::given::ReferencePicture;
 use self::kernel::{GAIN_BITS, Rules, SOURCE_BITS};
-use self::references::References;
 use self::row::Row;
 use super::spans::Spans;
-use super::support::Support;
 use super::training::Training;
-use super::{Background, Model, ModelError, ModelSettings, Segmentation, Step, survey};
-use crate::frame::{BitMask, Picture};
-use crate::mask::Cleaner;
+use super::{Model, ModelError, ModelSettings, Start};
+use crate::frame::{Background, Picture, PictureBuf};
+use crate::lighting::is_same_view;
+use crate::mask::{Cleaner, Manner, Rates, Raw};
+use crate::raster::{Colour, Survey, Thumbnailer};
+use crate::signal::demix::Estimator;
+use crate::step::Step;
 use crate::workers::Workers;
 
-/// The threshold in median absolute deviations of the source; 1.48 of them are a standard deviation.
-const DEVIATIONS: f32 = 5.0;
+/// The threshold in standard deviations of the source.
+const DEVIATIONS: f32 = 3.35;
 /// The least threshold, as a share of the picture's contrast and in grey levels.
 const CONTRAST_SHARE: f32 = 0.1;
 const LEAST_THRESHOLD: f32 = 4.0;
@@ -41,87 +40,85 @@ const LEAST_THRESHOLD: f32 = 4.0;
 const SPAN_SHARE: f32 = 1.0;
 /// A new reference is taken only while objects cover less than this share of the picture.
 const EMPTY_SHARE: f32 = 0.25;
+/// The row is estimated afresh this often, and whenever its misfit grows by this factor.
+const ESTIMATE_SECONDS: f32 = 1.0;
+const WORSE: f32 = 1.4;
+/// A misfit under this many grey levels is as good as none. Over the second, for this long, the reference is out of date.
+const GOOD_FIT: f32 = 1.0;
+const STALE_FIT: f32 = 1.5;
+const STALE_SECONDS: f32 = 2.0;
+const STAY_SECONDS: f32 = 20.0;
 
 pub struct Ica {
-    references: References,
-    /// Only a learned reference is repaired.
-    learned: bool,
-    training: Option<Training>,
-    /// What training writes, until it is done.
-    spans: Option<Spans>,
-    support: Support,
-    cleaner: Cleaner,
-    scratch: BitMask,
+    reference: Background,
+    /// The user's picture with its thumbnail, and whether it is the reference now.
+    given: Option<(PictureBuf, Colour, bool)>,
+    /// With the spans that it writes.
+    training: Option<(Training, Spans)>,
+    estimator: Estimator,
+    thumbnailer: Thumbnailer,
+    /// Of the reference and of the frame.
+    thumbnails: [Colour; 2],
+    row: Row,
+    /// Stream seconds since the row was estimated, and its misfit then.
+    estimated: (f32, f32),
+    stale_for: f32,
+    scratch: Vec<f32>,
 }
 
 impl Ica {
-    pub fn new(first: &Picture, settings: &ModelSettings) -> Result<Self, ModelError> {
-        let size = first.size();
-        let given = settings.reference.as_ref().map(|reference| reference.like(first)).transpose()?;
-        let is_given = given.is_some();
-        let background = Background::from(given.unwrap_or_else(|| first.into()));
-        let learned = !is_given || !background.fits(first);
-        if is_given && learned {
-            tracing::warn!("the reference picture does not match this view, so one is learned beside it");
+    pub fn new(
+        Start { background, is_given }: Start,
+        settings: &ModelSettings,
+        workers: &Workers,
+    ) -> Result<Self, ModelError> {
+        let (first, mut thumbnailer) = (background.picture.view(), Thumbnailer::new(background.picture.size()));
+        let mut given = settings.reference.as_ref().map(|reference| reference.like(&first)).transpose()?;
+        if given.take_if(|given| !is_same_view(workers.level(), &given.view(), &first)).is_some() {
+            tracing::warn!("the reference picture does not match this view, so one is learned instead");
         }
+        let training = (given.is_none() && !is_given).then(|| (Training::new(&first), Spans::empty(first.size())));
+        let (reference, mut thumbnail) = (given.clone().map_or(background, Background::from), thumbnailer.blank());
+        thumbnailer.make(workers.level(), &reference.picture.view(), &mut thumbnail);
         Ok(Self {
-            references: References::new(background, is_given, settings.estimator),
-            learned,
-            training: learned.then(|| Training::new(first)),
-            spans: learned.then(|| Spans::empty(size)),
-            support: Support::new(size),
-            cleaner: Cleaner::new(size),
-            scratch: BitMask::new(size),
+            reference,
+            given: given.map(|picture| (picture, thumbnail.clone(), true)),
+            training,
+            estimator: settings.estimator,
+            thumbnailer,
+            thumbnails: [thumbnail.clone(), thumbnail],
+            row: Row { gain: 1.0, offset: 0.0, misfit: 0.0 },
+            estimated: (ESTIMATE_SECONDS, 0.0),
+            stale_for: 0.0,
+            scratch: Vec::new(),
         })
     }
 
-    fn train(&mut self, picture: &Picture, step: &Step) {
-        let (Some(training), Some(spans)) = (&mut self.training, &mut self.spans) else { return };
-        if training.offer(picture, step.seconds) {
-            self.references.repair(|background| training.fit(step.workers, spans, background));
+    /// Finds the row that cancels the reference out of `picture`.
+    fn follow(&mut self, picture: &Picture, step: &Step) {
+        let [reference, frame] = &mut self.thumbnails;
+        self.thumbnailer.make(step.level(), picture, frame);
+        self.row = Row::with_gain(self.row.gain, reference, frame, &mut self.scratch);
+        self.estimated.0 += step.seconds;
+        if self.estimated.0 >= ESTIMATE_SECONDS || self.row.misfit > WORSE * self.estimated.1 + GOOD_FIT / 2.0 {
+            self.row = Row::estimate(self.estimator, reference, frame, &mut self.scratch);
+            self.estimated = (0.0, self.row.misfit);
         }
-        if training.is_done() {
-            (self.training, self.spans) = (None, None);
-        }
+    }
+
+    /// After a change to the reference.
+    fn refer(&mut self, step: &Step) {
+        self.thumbnailer.make(step.level(), &self.reference.picture.view(), &mut self.thumbnails[0]);
+        (self.row.gain, self.estimated.0) = (1.0, ESTIMATE_SECONDS);
     }
 
     /// The threshold for a frame, in grey levels.
-    fn threshold(&self, picture: &Picture, row: Row) -> f32 {
-        let (frame, reference) = (picture.luma(), self.references.current().picture.view().luma());
+    fn threshold(&self, picture: &Picture, step: &Step) -> f32 {
+        let (frame, reference, row) = (picture.luma(), self.reference.picture.view().luma(), self.row);
         let offset = row.offset + f32::from(picture.range().black()) * (1.0 - row.gain);
         let source = |x, y| f32::from(frame.row(y)[x]) - row.gain * f32::from(reference.row(y)[x]) - offset;
-        // An object that fills most of the picture must not pass for noise, so the lower quartile stands in for the median.
-        let deviation = 2.1 * survey::quantile(frame.size(), 0.25, |x, y| (source(x, y).abs() + 0.5) as u8);
-        let floor = CONTRAST_SHARE * row.gain * survey::contrast(reference);
-        (DEVIATIONS * deviation).max(floor).max(LEAST_THRESHOLD)
-    }
-
-    fn detect(&self, picture: &Picture, rules: &Rules, workers: &Workers, foreground: &mut BitMask) {
-        let (reference, words) = (self.references.current(), foreground.words_per_row());
-        let (view, spreads) = (reference.picture.view(), reference.spread.chunks(picture.size().width));
-        workers.for_each_row(foreground.words_mut().chunks_mut(words).zip(spreads).enumerate(), |(y, (row, spread))| {
-            dispatch!(workers.level(), simd => kernel::detect(simd, [picture.row(y), view.row(y)], spread, rules, row));
-        });
-        foreground.clear_padding();
-    }
-
-    fn keep_references(&mut self, picture: &Picture, foreground: &BitMask, noise: u8, workers: &Workers) {
-        self.support.sample(picture.luma(), foreground, noise, workers);
-        let pictures = [picture.luma(), self.references.current().picture.view().luma()];
-        let Some(cycle) = self.support.end_cycle(pictures, foreground, workers) else { return };
-        if self.references.is_unfamiliar() && foreground.share() < EMPTY_SHARE {
-            self.scratch.copy_from(foreground);
-            self.cleaner.dilate(&mut self.scratch, picture.size().height.div_ceil(60));
-            self.references.add_seen(picture, &self.scratch);
-        }
-        if self.learned && cycle.absorbed.count() > 0 {
-            self.scratch.copy_from(cycle.absorbed);
-            // An object's faint rim would stay behind as a ring.
-            self.cleaner.dilate(&mut self.scratch, picture.size().height.div_ceil(120));
-            self.scratch.invert();
-            let rows = 0..picture.size().height;
-            self.references.repair(|background| background.picture.copy_outside(picture, &self.scratch, rows));
-        }
+        let noise = Survey::of(frame.size(), |x, y| Some((source(x, y).abs() + 0.5) as u8)).noise();
+        (DEVIATIONS * noise).max(CONTRAST_SHARE * row.gain * step.tones.span).max(LEAST_THRESHOLD)
     }
 }
 
@@ -137,42 +134,71 @@ fn rules(row: Row, black: f32, threshold: f32, tolerance: f32) -> Rules {
 }
 
 impl Model for Ica {
-    fn segment(&mut self, picture: &Picture, step: &mut Step, out: &mut Segmentation) -> Result<(), ModelError> {
-        out.learning = self.training.is_some();
-        if out.learning {
-            self.train(picture, step);
-            step.laps.lap("training");
-        }
-        let row = self.references.follow(step.workers.level(), picture, step.seconds);
-        let threshold = self.threshold(picture, row);
+    fn classify(&mut self, picture: &Picture, _: &Rates, step: &mut Step, raw: &mut Raw) -> Result<(), ModelError> {
+        self.follow(picture, step);
+        let rules = rules(self.row, picture.range().black().into(), self.threshold(picture, step), step.tolerance);
         step.laps.lap("estimate");
-        let rules = rules(row, picture.range().black().into(), threshold, step.tolerance);
-        self.detect(picture, &rules, step.workers, &mut out.foreground);
-        step.laps.lap("demix");
-        self.cleaner.clean(&mut out.foreground);
-        step.laps.lap("clean-up");
-        if step.learn && !out.learning && self.support.is_due(step.seconds) {
-            self.keep_references(picture, &out.foreground, threshold as u8, step.workers);
-            step.laps.lap("support");
-        }
+        let (view, spreads, level) = (self.reference.picture.view(), self.reference.spread_plane(), step.level());
+        let words = raw.foreground.words_per_row();
+        step.workers.for_each_row(raw.foreground.words_mut().chunks_mut(words).enumerate(), |(y, row)| {
+            dispatch!(level, simd => kernel::detect(simd, [picture.row(y), view.row(y)], spreads.row(y), &rules, row));
+        });
+        raw.foreground.clear_padding();
         Ok(())
     }
 
-    fn background(&self, out: &mut Background) {
-        out.copy_from(self.references.current());
+    fn learn(&mut self, picture: &Picture, rates: &Rates, step: &Step) {
+        if let Some((training, spans)) = &mut self.training {
+            if training.offer(picture, step.seconds) {
+                training.fit(step.workers, spans, &mut self.reference);
+                self.refer(step);
+            }
+            self.training.take_if(|(training, _)| training.is_done());
+            return;
+        }
+        self.stale_for =
+            if self.row.misfit > STALE_FIT { (self.stale_for + step.seconds).min(STALE_SECONDS) } else { 0.0 };
+        if let Some((given, thumbnail, is_in_use @ false)) = self.given.as_mut().filter(|_| self.estimated.0 == 0.0)
+            && Row::with_gain(1.0, thumbnail, &self.thumbnails[1], &mut self.scratch).is_as_good_as(self.row, GOOD_FIT)
+        {
+            self.reference.picture.copy_from(&given.view());
+            *is_in_use = true;
+        } else if self.stale_for == STALE_SECONDS && rates.held.share() < EMPTY_SHARE {
+            let (mut objects, height) = (rates.held.clone(), picture.size().height);
+            Cleaner::new(picture.size()).dilate(step.level(), &mut objects, height.div_ceil(60));
+            self.row.apply(&mut self.reference.picture);
+            self.reference.picture.copy_outside(picture, &objects, 1, 0..height);
+            self.given.iter_mut().for_each(|(.., is_in_use)| *is_in_use = false);
+            self.stale_for = 0.0;
+        } else if let Some(absorbed) = rates.absorbed() {
+            return self.reference.picture.copy_inside(picture, absorbed);
+        } else {
+            return;
+        }
+        self.refer(step);
     }
 
-    fn adopt(&mut self, background: &Background) {
-        Training::interrupt(&mut self.training);
-        match self.spans.take_if(|_| self.training.is_none()) {
-            // The first frame was only a stand-in, and whoever is in it must not stay as a reference.
-            Some(_) => self.references.repair(|first| first.copy_from(background)),
-            None => self.references.adopt(background),
-        }
+    fn relight(&mut self, lit: &Picture, _: bool, step: &Step) {
+        self.reference.picture.copy_from(lit);
+        self.refer(step);
+        self.given.iter_mut().for_each(|(.., is_in_use)| *is_in_use = false);
+        self.training.iter_mut().for_each(|(training, _)| training.interrupt());
+    }
+
+    fn background(&self) -> &Background {
+        &self.reference
+    }
+
+    fn is_learning(&self) -> bool {
+        self.training.is_some()
+    }
+
+    fn manner(&self) -> Manner {
+        Manner::Cleaned { stay_seconds: self.given.is_none().then_some(STAY_SECONDS) }
     }
 
     fn state_bytes(&self) -> usize {
-        let training = self.training.as_ref().map_or(0, Training::bytes) + self.spans.as_ref().map_or(0, Spans::bytes);
-        self.references.bytes() + self.support.bytes() + training
+        let training = self.training.as_ref().map_or(0, |(training, spans)| training.bytes() + spans.bytes());
+        self.reference.bytes() + self.given.as_ref().map_or(0, |(picture, ..)| picture.bytes()) + training
     }
 }

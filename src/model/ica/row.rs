@@ -2,7 +2,8 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::raster::{Colour, quantile};
+use crate::frame::PictureBuf;
+use crate::raster::{Colour, quantile, to_byte};
 use crate::signal::demix::Estimator;
 
 /// Gains outside these are a scene that the reference does not show.
@@ -42,6 +43,19 @@ impl Row {
         let offset = quantile(source, 0.5).unwrap_or(0.0);
         source.iter_mut().for_each(|value| *value = (*value - offset).abs());
         Self { gain, offset, misfit: quantile(source, 0.5).unwrap_or(0.0) }
+    }
+
+    /// Whether it needs no more offset, and leaves no more misfit, than `other` or `slack` does.
+    pub fn is_as_good_as(self, other: Self, slack: f32) -> bool {
+        self.offset.abs() <= other.offset.abs().max(2.0 * slack) && self.misfit <= other.misfit.max(slack)
+    }
+
+    /// Makes `reference` what the row expects the frame to show.
+    pub fn apply(self, reference: &mut PictureBuf) {
+        let zeros = [(f32::from(reference.view().range().black()), self.offset), (128.0, 0.0), (128.0, 0.0)];
+        for (plane, (zero, offset)) in reference.planes_mut().into_iter().zip(zeros) {
+            plane.iter_mut().for_each(|value| *value = to_byte((f32::from(*value) - zero) * self.gain + offset + zero));
+        }
     }
 }
 

@@ -15,48 +15,29 @@ pub fn detect<S: Simd>(simd: S, luma: &[u8], [low, high]: [&[Block]; 2], margin:
     }
 }
 
-/// Adds each pixel to the candidate for its label: background, then foreground.
+/// Adds the pixels that are not `held` to the candidate, and keeps all as the `previous` sample.
 #[inline(always)]
-pub fn collect<S: Simd>(simd: S, luma: &[u8], previous: &[Block], foreground: &[u64], mut candidates: [SpanRow; 2]) {
-    for (block, (previous, &word)) in previous.iter().zip(foreground).enumerate() {
-        let sample = bytes::load(simd, luma, block);
+pub fn collect<S: Simd>(simd: S, luma: &[u8], previous: &mut [Block], held: &[u64], mut candidate: SpanRow) {
+    for (block, (previous, &word)) in previous.iter_mut().zip(held).enumerate() {
+        let (sample, span) = (bytes::load(simd, luma, block), candidate.get(simd, block));
         let step = bytes::distance(sample, previous.get(simd));
-        for (candidate, labelled) in candidates.iter_mut().zip([!word, word]) {
-            if labelled != 0 {
-                let span = candidate.get(simd, block);
-                candidate.set(block, span.replaced(bytes::lanes_of(simd, labelled), span.including(sample, step)));
-            }
-        }
+        candidate.set(block, span.replaced(bytes::lanes_of(simd, !word), span.including(sample, step)));
+        previous.set(sample);
     }
 }
 
-/// What the end of a cycle decided for one row.
-pub struct Decisions<'a> {
-    pub detection: &'a [Block],
-    pub settled: u8,
-    pub absorbed: &'a [u64],
-}
-
-/// Takes the background candidate where a pixel was background, and the foreground one under an absorbed blob.
+/// Takes the candidate where a pixel was not `disturbed`, and empties it.
 #[inline(always)]
-pub fn update<S: Simd>(simd: S, mut model: SpanRow, mut candidates: [SpanRow; 2], decisions: Decisions) {
+pub fn update<S: Simd>(simd: S, mut model: SpanRow, mut candidate: SpanRow, disturbed: &[u64]) {
     for block in model.blocks() {
-        let mut span = model.get(simd, block);
-        let seen = candidates[0].get(simd, block);
+        let (span, seen) = (model.get(simd, block), candidate.get(simd, block));
         let blended = Span {
             low: !fall_slowly(!span.low, !seen.low),
             high: fall_slowly(span.high, seen.high),
             step: fall_slowly(span.step, seen.step),
         };
-        let settled = decisions.detection[block].get(simd).simd_ge(decisions.settled);
-        span = span.replaced(settled & seen.has_samples(), blended);
-        if decisions.absorbed[block] != 0 {
-            let object = candidates[1].get(simd, block);
-            span = span.replaced(bytes::lanes_of(simd, decisions.absorbed[block]) & object.has_samples(), object);
-        }
-        model.set(block, span);
-        candidates[0].set(block, Span::empty(simd));
-        candidates[1].set(block, Span::empty(simd));
+        model.set(block, span.replaced(bytes::lanes_of(simd, !disturbed[block]) & seen.has_samples(), blended));
+        candidate.set(block, Span::empty(simd));
     }
 }
 
@@ -76,12 +57,14 @@ pub fn describe<S: Simd>(simd: S, [low, high]: [&[Block]; 2], middle: &mut [u8],
     }
 }
 
-/// The inverse of [`describe`].
+/// The inverse of [`describe`], where `chosen`.
 #[inline(always)]
-pub fn adopt<S: Simd>(simd: S, mut model: SpanRow, middle: &[u8], width: &[u8]) {
+pub fn adopt<S: Simd>(simd: S, mut model: SpanRow, middle: &[u8], width: &[u8], chosen: Option<&[u64]>) {
     for block in model.blocks() {
+        let (span, word) = (model.get(simd, block), chosen.map_or(!0, |row| row[block]));
         let (middle, width) = (bytes::load(simd, middle, block), bytes::load(simd, width, block));
         let (low, high) = (middle.saturating_sub(width >> 1), middle.saturating_add(width - (width >> 1)));
-        model.set(block, Span { low, high, step: model.get(simd, block).step.min(width).max(width >> 1) });
+        let adopted = Span { low, high, step: span.step.min(width).max(width >> 1) };
+        model.set(block, span.replaced(bytes::lanes_of(simd, word), adopted));
     }
 }

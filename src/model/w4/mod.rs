@@ -1,9 +1,9 @@
 //! `w4`: each pixel's minimum, maximum and largest difference, in grey (Haritaoglu, Harwood and Davis, PAMI 2000).
 //!
 //! After [training](super::training), a pixel is foreground when it lies outside its span by more than twice the
-//! picture's usual largest difference. During each cycle of the [support maps](super::support), one candidate span is
-//! collected from background samples and one from foreground samples. At its end, pixels that were background take the
-//! first (the pixel-based update), and ghosts and objects that came to stay take the second (the object-based update).
+//! picture's usual largest difference. During each cycle, a candidate span is collected from the background samples.
+//! At its end, pixels that were background nearly throughout take it (the pixel-based update). Ghosts and objects that
+//! came to stay have their spans moved to the frame (the object-based update).
 //!
 //! Departures from the paper:
 //! - The whole span is background, where the printed rule accepts only its two ends.
@@ -14,16 +14,16 @@
 
 mod kernel;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 
-use self::kernel::Decisions;
+use super::bytes::ByteMap;
 use super::spans::Spans;
-use super::support::Support;
-use super::survey;
 use super::training::Training;
-use super::{Background, Model, ModelError, Segmentation, Step};
-use crate::frame::{BitMask, Picture, PictureBuf};
-use crate::mask::Cleaner;
+use super::{Model, ModelError, Start};
+use crate::frame::{Background, BitMask, Picture};
+use crate::mask::{Manner, Rates, Raw};
+use crate::raster::{Survey, Tones};
+use crate::step::Step;
 use crate::workers::Workers;
 
 /// The paper's k.
@@ -31,131 +31,152 @@ const STEPS: f32 = 2.0;
 /// The least margin, as a share of the picture's contrast.
 const CONTRAST_SHARE: f32 = 0.08;
 const LEAST_MARGIN: f32 = 3.0;
+const SAMPLE_SECONDS: f32 = 0.25;
+const CYCLE_SECONDS: f32 = 2.0;
+const LEAST_SAMPLES: u8 = 3;
+const STAY_SECONDS: f32 = 20.0;
 
 pub struct W4 {
     spans: Spans,
-    /// From this cycle's background samples, and from its foreground samples.
-    candidates: [Spans; 2],
+    candidates: Spans,
+    previous: ByteMap,
+    /// The pixels that were held in one of this cycle's samples, and in two.
+    disturbed: [BitMask; 2],
+    /// The samples of this cycle, and the stream seconds since the last and since its start.
+    cycle: (u8, f32, f32),
     /// The spans as a picture, with the colour that lighting needs and detection ignores.
     scene: Background,
     /// In grey levels.
     margin: f32,
     training: Option<Training>,
-    support: Support,
-    cleaner: Cleaner,
-    scratch: BitMask,
 }
 
 impl W4 {
-    pub fn new(first: &Picture) -> Self {
-        let size = first.size();
-        Self {
+    pub fn new(Start { background, is_given }: Start, workers: &Workers) -> Self {
+        let size = background.picture.size();
+        let mut w4 = Self {
             spans: Spans::empty(size),
-            candidates: [Spans::empty(size), Spans::empty(size)],
-            scene: PictureBuf::from(first).into(),
+            candidates: Spans::empty(size),
+            previous: ByteMap::new(size),
+            disturbed: [size; 2].map(BitMask::new),
+            cycle: (0, 0.0, 0.0),
+            training: (!is_given).then(|| Training::new(&background.picture.view())),
+            scene: background,
             margin: LEAST_MARGIN,
-            training: Some(Training::new(first)),
-            support: Support::new(size),
-            cleaner: Cleaner::new(size),
-            scratch: BitMask::new(size),
+        };
+        w4.adopt_scene(None, workers);
+        w4
+    }
+
+    /// Moves the spans to the scene, everywhere or only where `chosen`.
+    fn adopt_scene(&mut self, chosen: Option<&BitMask>, workers: &Workers) {
+        let (luma, spread) = (self.scene.picture.view().luma(), self.scene.spread_plane());
+        let rows =
+            self.spans.rows_mut().enumerate().filter(|(y, _)| chosen.is_none_or(|mask| mask.runs(*y).next().is_some()));
+        workers.for_each_row(rows, |(y, model)| {
+            dispatch!(workers.level(), simd => kernel::adopt(simd, model, luma.row(y), spread.row(y), chosen.map(|mask| mask.row(y))));
+        });
+        self.set_margin();
+    }
+
+    fn sample(&mut self, picture: &Picture, held: &BitMask, workers: &Workers) {
+        workers.for_each_row(self.candidates.rows_mut().zip(self.previous.rows_mut()).enumerate(), |(y, (candidate, previous))| {
+            dispatch!(workers.level(), simd => kernel::collect(simd, picture.luma().row(y), previous, held.row(y), candidate));
+        });
+        let [once, twice] = &mut self.disturbed;
+        for ((once, twice), held) in once.words_mut().iter_mut().zip(twice.words_mut()).zip(held.words()) {
+            (*once, *twice) = (*once | held, *twice | *once & held);
         }
     }
 
-    fn detect(&self, picture: &Picture, margin: u8, workers: &Workers, foreground: &mut BitMask) {
-        let words = foreground.words_per_row();
-        workers.for_each_row(foreground.words_mut().chunks_mut(words).enumerate(), |(y, row)| {
-            let spans = [self.spans.low.row(y), self.spans.high.row(y)];
-            dispatch!(workers.level(), simd => kernel::detect(simd, picture.luma().row(y), spans, margin, row));
-        });
-        foreground.clear_padding();
-    }
-
-    fn learn(&mut self, picture: &Picture, foreground: &BitMask, workers: &Workers) {
-        let ([background_candidates, foreground_candidates], luma) = (&mut self.candidates, picture.luma());
-        let rows = background_candidates.rows_mut().zip(foreground_candidates.rows_mut());
-        workers.for_each_row(rows.enumerate(), |(y, candidates)| {
-            let (previous, labels) = (self.support.previous().row(y), foreground.row(y));
-            dispatch!(workers.level(), simd => kernel::collect(simd, luma.row(y), previous, labels, candidates.into()));
-        });
-        self.support.sample(luma, foreground, self.margin as u8, workers);
-        let Some(cycle) = self.support.end_cycle([luma, self.scene.picture.view().luma()], foreground, workers) else {
-            return;
-        };
-        let candidates = background_candidates.rows_mut().zip(foreground_candidates.rows_mut());
-        workers.for_each_row(self.spans.rows_mut().zip(candidates).enumerate(), |(y, (model, candidates))| {
-            let decisions = Decisions {
-                detection: cycle.detection.row(y),
-                settled: cycle.settled,
-                absorbed: cycle.absorbed.row(y),
-            };
-            dispatch!(workers.level(), simd => kernel::update(simd, model, candidates.into(), decisions));
-        });
-        self.scratch.copy_from(foreground);
-        self.scratch.remove(cycle.absorbed);
-        self.scene.picture.copy_outside(picture, &self.scratch, 0..picture.size().height);
-        self.describe(workers.level());
+    fn end_cycle(&mut self, picture: &Picture, held: &BitMask, workers: &Workers) {
+        workers.for_each_row(
+            self.spans.rows_mut().zip(self.candidates.rows_mut()).enumerate(),
+            |(y, (model, candidate))| {
+                dispatch!(workers.level(), simd => kernel::update(simd, model, candidate, self.disturbed[1].row(y)));
+            },
+        );
+        self.disturbed.iter_mut().for_each(BitMask::clear);
+        self.scene.picture.copy_outside(picture, held, 1, 0..picture.size().height);
+        self.describe(workers);
     }
 
     /// Brings the scene and the margin up to date with the spans.
-    fn describe(&mut self, level: Level) {
-        let width = self.scratch.size().width;
-        let [luma, ..] = self.scene.picture.planes_mut();
-        for (y, (middle, span)) in luma.chunks_mut(width).zip(self.scene.spread.chunks_mut(width)).enumerate() {
+    fn describe(&mut self, workers: &Workers) {
+        workers.for_each_row(self.scene.rows_mut().enumerate(), |(y, row)| {
             let spans = [self.spans.low.row(y), self.spans.high.row(y)];
-            dispatch!(level, simd => kernel::describe(simd, spans, middle, span));
-        }
+            dispatch!(workers.level(), simd => kernel::describe(simd, spans, row.luma, row.spread));
+        });
         self.set_margin();
     }
 
     fn set_margin(&mut self) {
-        let usual_step = survey::quantile(self.scratch.size(), 0.25, |x, y| self.spans.step.get(x, y));
-        let floor = CONTRAST_SHARE * survey::contrast(self.scene.picture.view().luma());
-        self.margin = (STEPS * usual_step).max(floor).max(LEAST_MARGIN);
+        let scene = self.scene.picture.view();
+        let usual_step = Survey::of(scene.size(), |x, y| Some(self.spans.step.get(x, y))).quantile(0.25);
+        self.margin = (STEPS * usual_step).max(CONTRAST_SHARE * Tones::of(&scene).span).max(LEAST_MARGIN);
     }
 }
 
 impl Model for W4 {
-    fn segment(&mut self, picture: &Picture, step: &mut Step, out: &mut Segmentation) -> Result<(), ModelError> {
-        out.learning = self.training.is_some();
-        if let Some(training) = &mut self.training {
-            let due = training.offer(picture, step.seconds);
-            if due {
-                training.fit(step.workers, &mut self.spans, &mut self.scene);
-            }
-            self.training.take_if(|training| training.is_done());
-            if due {
-                self.describe(step.workers.level());
-            }
-            step.laps.lap("training");
-        }
-        self.detect(picture, (self.margin * step.tolerance).round() as u8, step.workers, &mut out.foreground);
-        step.laps.lap("spans");
-        self.cleaner.clean(&mut out.foreground);
-        step.laps.lap("clean-up");
-        if step.learn && !out.learning && self.support.is_due(step.seconds) {
-            self.learn(picture, &out.foreground, step.workers);
-            step.laps.lap("support");
-        }
+    fn classify(&mut self, picture: &Picture, _: &Rates, step: &mut Step, raw: &mut Raw) -> Result<(), ModelError> {
+        let (margin, words, level) =
+            ((self.margin * step.tolerance).round() as u8, raw.foreground.words_per_row(), step.level());
+        step.workers.for_each_row(raw.foreground.words_mut().chunks_mut(words).enumerate(), |(y, row)| {
+            let spans = [self.spans.low.row(y), self.spans.high.row(y)];
+            dispatch!(level, simd => kernel::detect(simd, picture.luma().row(y), spans, margin, row));
+        });
+        raw.foreground.clear_padding();
         Ok(())
     }
 
-    fn background(&self, out: &mut Background) {
-        out.copy_from(&self.scene);
+    fn learn(&mut self, picture: &Picture, rates: &Rates, step: &Step) {
+        if let Some(training) = &mut self.training {
+            if training.offer(picture, step.seconds) {
+                training.fit(step.workers, &mut self.spans, &mut self.scene);
+                self.describe(step.workers);
+            }
+            self.training.take_if(|training| training.is_done());
+            return;
+        }
+        if let Some(absorbed) = rates.absorbed() {
+            self.scene.picture.copy_inside(picture, absorbed);
+            self.adopt_scene(Some(absorbed), step.workers);
+        }
+        let (samples, since_sample, seconds) = &mut self.cycle;
+        (*since_sample, *seconds) = (*since_sample + step.seconds, *seconds + step.seconds);
+        if *since_sample >= SAMPLE_SECONDS {
+            (*samples, *since_sample) = (*samples + 1, (*since_sample - SAMPLE_SECONDS).min(SAMPLE_SECONDS / 2.0));
+            self.sample(picture, &rates.held, step.workers);
+            if self.cycle.0 >= LEAST_SAMPLES && self.cycle.2 >= CYCLE_SECONDS {
+                (self.cycle.0, self.cycle.2) = (0, 0.0);
+                self.end_cycle(picture, &rates.held, step.workers);
+            }
+        }
     }
 
-    fn adopt(&mut self, background: &Background) {
-        self.scene.copy_from(background);
-        let (luma, width) = (background.picture.view().luma(), self.scratch.size().width);
-        for ((model, middle), span) in self.spans.rows_mut().zip(luma.rows()).zip(background.spread.chunks(width)) {
-            dispatch!(Level::new(), simd => kernel::adopt(simd, model, middle, span));
-        }
-        self.candidates.iter_mut().for_each(Spans::clear);
-        self.set_margin();
-        Training::interrupt(&mut self.training);
+    fn relight(&mut self, lit: &Picture, _: bool, step: &Step) {
+        self.scene.picture.copy_from(lit);
+        self.adopt_scene(None, step.workers);
+        self.candidates.clear();
+        self.training.iter_mut().for_each(Training::interrupt);
+    }
+
+    fn background(&self) -> &Background {
+        &self.scene
+    }
+
+    fn is_learning(&self) -> bool {
+        self.training.is_some()
+    }
+
+    fn manner(&self) -> Manner {
+        Manner::Cleaned { stay_seconds: Some(STAY_SECONDS) }
     }
 
     fn state_bytes(&self) -> usize {
-        let training = self.training.as_ref().map_or(0, Training::bytes);
-        3 * self.spans.bytes() + self.support.bytes() + self.scene.bytes() + training
+        2 * self.spans.bytes()
+            + self.previous.bytes()
+            + self.scene.bytes()
+            + self.training.as_ref().map_or(0, Training::bytes)
     }
 }

@@ -14,12 +14,13 @@ mod steerable;
 
 use std::ops::Range;
 
-use fearless_simd::Level;
 use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 
 pub use noise::estimate_sigma;
 pub use realtime::Denoiser;
+
+use crate::workers::Workers;
 
 /// The longest side of a tile, less its margins.
 const TILE: usize = 704;
@@ -42,7 +43,7 @@ pub fn denoise(picture: ArrayView2<f32>, sigma: f32) -> Array2<f32> {
         let tile = Array2::from_shape_fn((padded(rows), padded(columns)), |(y, x)| {
             picture[(mirror(rows.start + y, height), mirror(columns.start + x, width))]
         });
-        steerable::noise_in(&tile, sigma, Level::new())
+        steerable::noise_in(&tile, sigma, Workers::default().level())
     };
     for ((rows, columns), noise) in tiles.iter().zip(tiles.par_iter().map(noise_in).collect::<Vec<_>>()) {
         let noise = noise.slice(s![MARGIN..MARGIN + rows.len(), MARGIN..MARGIN + columns.len()]);

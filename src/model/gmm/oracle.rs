@@ -1,7 +1,8 @@
 //! The mixture's equations in floating point, one pixel at a time, to check the kernel against.
 
+use super::kernel::{DEVIATIONS, MAX_VARIANCE, MIN_DEVIATION, NEW_VARIANCE};
 use super::*;
-use crate::frame::{PictureBuf, Range};
+use crate::frame::{PictureBuf, Range, Size};
 
 #[derive(Clone, Copy)]
 struct Mode {
@@ -21,26 +22,26 @@ impl Mode {
 }
 
 /// Learns `sample`, and returns whether it was background.
-fn step(modes: &mut [Mode], sample: [f32; 3], tuning: &Tuning) -> bool {
-    let reach = tuning.deviations.powi(2);
+fn follow(modes: &mut [Mode], sample: [f32; 3], step: f32) -> bool {
+    let reach = DEVIATIONS.powi(2);
     let owner = modes.iter().position(|mode| mode.weight > 0.0 && mode.distance(sample) < reach * mode.variance);
     let ahead = |rank: usize| modes[..rank].iter().map(|mode| mode.weight).sum::<f32>();
     let background = owner.is_some_and(|rank| ahead(rank) < kernel::BACKGROUND_WEIGHT);
-    if tuning.rate == 0.0 {
+    if step == 0.0 {
         return background;
     }
     for (rank, mode) in modes.iter_mut().enumerate() {
-        mode.weight += tuning.rate * (f32::from(owner == Some(rank)) - mode.weight);
+        mode.weight += step * (f32::from(owner == Some(rank)) - mode.weight);
     }
     match owner.or((modes.len() == 1).then_some(0)) {
         Some(rank) => {
             let mode = &mut modes[rank];
-            let rate = (tuning.rate / mode.weight).min(0.25);
+            let rate = (step / mode.weight).min(0.25);
             let variance = mode.variance + rate * (mode.distance(sample).min(1023.0) - mode.variance);
-            mode.variance = variance.clamp(tuning.min_deviation.powi(2), MAX_VARIANCE.into());
+            mode.variance = variance.clamp(MIN_DEVIATION.pow(2).into(), MAX_VARIANCE.into());
             (0..3).for_each(|channel| mode.mean[channel] += rate * (sample[channel] - mode.mean[channel]));
         }
-        None => modes[modes.len() - 1] = Mode::at(sample, tuning.rate),
+        None => modes[modes.len() - 1] = Mode::at(sample, step),
     }
     let total: f32 = modes.iter().map(|mode| mode.weight).sum();
     modes.iter_mut().for_each(|mode| mode.weight /= total);
@@ -68,7 +69,7 @@ fn paint(picture: &mut PictureBuf, frame: usize, random: &mut fastrand::Rng) {
 #[test]
 fn the_kernel_agrees_with_floating_point() {
     let size = Size::new(53, 23);
-    let tuning = Tuning { rate: 0.01, held_share: 1.0, deviations: 3.0, min_deviation: 4.0 };
+    let (rate, rules, workers) = (0.01, Rules::new(Range::Limited, 1.0), Workers::default());
     for count in 1..=5 {
         let mut random = fastrand::Rng::with_seed(7);
         let mut picture = PictureBuf::new(size, Range::Limited);
@@ -77,7 +78,7 @@ fn the_kernel_agrees_with_floating_point() {
             let (x, [luma, u, v]) = (index % size.width, picture.view().row(index / size.width));
             [luma[x], u[x / 2], v[x / 2]].map(f32::from)
         };
-        let mut mixture = Mixture::new(&picture.view(), count);
+        let mut mixture = Gmm::new(Start { background: picture.clone().into(), is_given: false }, count, &workers);
         let mut oracle: Vec<Vec<Mode>> = (0..size.area())
             .map(|index| (0..count).map(|rank| Mode::at(sample(&picture, index), f32::from(rank == 0))).collect())
             .collect();
@@ -85,12 +86,13 @@ fn the_kernel_agrees_with_floating_point() {
         let (mut found, mut disputed) = (0, 0);
         for frame in 1..300 {
             paint(&mut picture, frame, &mut random);
-            mixture.apply(&picture.view(), &held, &tuning, &Workers::default(), [&mut foreground, &mut shadow]);
+            mixture.mark(&picture.view(), &rules, &workers, [&mut foreground, &mut shadow]);
+            mixture.absorb(&picture.view(), &held, [rate, 1.0], rules, &workers);
             // The picture is one band, whose turn to learn comes on every fourth frame at this rate.
-            let in_turn = Tuning { rate: if frame % 4 == 0 { 4.0 * tuning.rate } else { 0.0 }, ..tuning };
+            let in_turn = if frame % 4 == 0 { 4.0 * rate } else { 0.0 };
             for (index, modes) in oracle.iter_mut().enumerate() {
                 let (x, y) = (index % size.width, index / size.width);
-                let expected = !step(modes, sample(&picture, index), &in_turn);
+                let expected = !follow(modes, sample(&picture, index), in_turn);
                 found += usize::from(expected);
                 disputed += usize::from(expected != (foreground.get(x, y) || shadow.get(x, y)));
             }

@@ -1,8 +1,9 @@
-//! Puts the real-time denoiser in front of any model.
+//! Turns the real-time denoiser on while a camera is noisy.
 
-use super::{Background, Model, ModelError, Segmentation, Step, survey};
 use crate::frame::{Picture, PictureBuf};
+use crate::raster::Survey;
 use crate::signal::denoise::Denoiser;
+use crate::step::Step;
 
 const MEASURE_SECONDS: f32 = 0.5;
 /// The deviations of noise, in grey levels, under which denoising stops and over which it starts.
@@ -11,9 +12,7 @@ const NOISY: f32 = 3.5;
 /// The noise is a mean over about this many measurements, so that one change of light starts nothing.
 const MEMORY: u8 = 4;
 
-/// A model that sees denoised frames.
-pub struct Denoised {
-    model: Box<dyn Model>,
+pub struct Denoising {
     always: bool,
     /// While it is on: the denoiser and its output.
     stage: Option<(Denoiser, PictureBuf)>,
@@ -24,10 +23,25 @@ pub struct Denoised {
     measurements: u8,
 }
 
-impl Denoised {
+impl Denoising {
     /// Unless `always` is set, frames are denoised only while the camera is noisy.
-    pub fn new(model: Box<dyn Model>, always: bool) -> Self {
-        Self { model, always, stage: None, earlier: None, wait: 0.0, noise: 0.0, measurements: 0 }
+    pub fn new(always: bool) -> Self {
+        Self { always, stage: None, earlier: None, wait: 0.0, noise: 0.0, measurements: 0 }
+    }
+
+    pub fn apply<'a>(&'a mut self, picture: Picture<'a>, step: &Step) -> Picture<'a> {
+        self.wait -= step.seconds;
+        if self.wait <= 0.0 {
+            self.measure(&picture, step);
+        }
+        let Some((denoiser, clean)) = &mut self.stage else { return picture };
+        denoiser.apply(step.workers, &picture, clean);
+        clean.view()
+    }
+
+    pub fn bytes(&self) -> usize {
+        let stage = self.stage.as_ref().map_or(0, |(denoiser, clean)| denoiser.bytes() + clean.bytes());
+        self.earlier.as_ref().map_or(0, PictureBuf::bytes) + stage
     }
 
     fn measure(&mut self, picture: &Picture, step: &Step) {
@@ -56,34 +70,7 @@ fn noise_between(now: &Picture, then: &Picture) -> f32 {
         let row = picture.luma().row(y);
         i16::from(row[(x + 2).min(size.width - 1)]) - i16::from(row[x])
     };
-    let change = |x, y| slope(now, x, y).abs_diff(slope(then, x, y)).min(255) as u8;
-    // Four samples make a deviation of two, and the lower quartile of a Gaussian's magnitude is 0.319 of that.
-    survey::quantile(size, 0.25, change) / (2.0 * 0.319)
-}
-
-impl Model for Denoised {
-    fn segment(&mut self, picture: &Picture, step: &mut Step, out: &mut Segmentation) -> Result<(), ModelError> {
-        self.wait -= step.seconds;
-        if self.wait <= 0.0 {
-            self.measure(picture, step);
-            step.laps.lap("denoise");
-        }
-        let Some((denoiser, clean)) = &mut self.stage else { return self.model.segment(picture, step, out) };
-        denoiser.apply(step.workers, picture, clean);
-        step.laps.lap("denoise");
-        self.model.segment(&clean.view(), step, out)
-    }
-
-    fn background(&self, out: &mut Background) {
-        self.model.background(out);
-    }
-
-    fn adopt(&mut self, background: &Background) {
-        self.model.adopt(background);
-    }
-
-    fn state_bytes(&self) -> usize {
-        let stage = self.stage.as_ref().map_or(0, |(denoiser, clean)| denoiser.bytes() + clean.bytes());
-        self.model.state_bytes() + self.earlier.as_ref().map_or(0, PictureBuf::bytes) + stage
-    }
+    let change = |x, y| Some(slope(now, x, y).abs_diff(slope(then, x, y)).min(255) as u8);
+    // Four samples make a deviation of two.
+    Survey::of(size, change).noise() / 2.0
 }

@@ -1,10 +1,10 @@
-//! Takes camera shake out before a model sees the picture, and puts it back into the mask.
+//! Takes camera shake out of a picture, by finding where the background's firmest edges lie in it.
 
 use fearless_simd::Level;
 
-use crate::frame::{BitMask, Picture, PictureBuf, Plane, Size};
-use crate::model::{Background, Model, ModelError, Segmentation, Step};
+use crate::frame::{Background, Picture, PictureBuf, Plane, Size};
 use crate::raster::vectorised;
+use crate::step::Step;
 
 /// The furthest shake that is followed, in pixels of the grid.
 const REACH: isize = 16;
@@ -15,8 +15,8 @@ const LEAST_EDGES: usize = 24;
 const LEAST_STEP: i32 = 12;
 /// An edge must also be this many times the usual difference there, which those of waves and leaves are not.
 const FIRM_TIMES: f32 = 1.5;
-/// How often the edges are chosen anew from the background.
-const REFRESH_SECONDS: f32 = 1.0;
+/// The edges are chosen anew from the background, ever more rarely as it settles.
+const REFRESH_SECONDS: [f32; 2] = [1.0, 8.0];
 /// Shifts are in this many parts of a pixel.
 const PARTS: isize = 8;
 /// The mismatch under which the camera has not moved, over which the whole reach is searched, and over which no
@@ -40,39 +40,55 @@ struct Edge {
     step: i32,
 }
 
-/// A model that sees a steady picture.
-pub struct Steadied {
-    model: Box<dyn Model>,
-    background: Background,
+#[derive(Default)]
+pub struct Steadier {
     edges: Vec<Edge>,
-    since_refresh: f32,
+    /// Stream seconds until the edges are chosen again, and between the last two choices.
+    wait: f32,
+    interval: f32,
     /// Where the background lies in the last frame.
     shift: [isize; 2],
     steady_for: f32,
-    steady: PictureBuf,
-    masks: Segmentation,
+    steady: Option<PictureBuf>,
 }
 
-impl Steadied {
-    pub fn new(first: &Picture, model: Box<dyn Model>) -> Self {
-        let (steady, masks) = (PictureBuf::from(first), Segmentation::new(first.size()));
-        let background = Background::from(steady.clone());
-        Self {
-            model,
-            background,
-            edges: Vec::new(),
-            since_refresh: REFRESH_SECONDS,
-            shift: [0; 2],
-            steady_for: 0.0,
-            steady,
-            masks,
+impl Steadier {
+    /// The picture as a steady camera would show it, and how many pixels right and down the scene had moved.
+    pub fn steady<'a>(
+        &'a mut self,
+        picture: Picture<'a>,
+        background: &Background,
+        step: &Step,
+    ) -> (Picture<'a>, [f32; 2]) {
+        self.wait -= step.seconds;
+        if self.wait <= 0.0 {
+            self.interval = (2.0 * self.interval).clamp(REFRESH_SECONDS[0], REFRESH_SECONDS[1]);
+            self.wait = self.interval;
+            self.choose_edges(background, step);
         }
+        self.shift = self.find_shift(picture.luma(), background.picture.view().luma());
+        if self.shift == [0; 2] {
+            self.steady_for = (self.steady_for + step.seconds).min(STEADY_SECONDS);
+            return (picture, [0.0; 2]);
+        }
+        self.steady_for = 0.0;
+        let steady = self.steady.get_or_insert_with(|| background.picture.clone());
+        steady.copy_from(&background.picture.view());
+        let shifts = [self.shift, self.shift.map(|parts| parts / 2), self.shift.map(|parts| parts / 2)];
+        for ((plane, shift), out) in picture.planes().into_iter().zip(shifts).zip(steady.planes_mut()) {
+            resample(step.level(), plane, shift, out);
+        }
+        (steady.view(), self.shift.map(|parts| parts as f32 / PARTS as f32))
+    }
+
+    /// For when the background has changed all over.
+    pub fn forget_edges(&mut self) {
+        (self.wait, self.interval) = (0.0, 0.0);
     }
 
     /// The strongest edge of each tile, across and down in turn.
-    fn choose_edges(&mut self) {
-        self.model.background(&mut self.background);
-        let luma = self.background.picture.view().luma();
+    fn choose_edges(&mut self, background: &Background, step: &Step) {
+        let luma = background.picture.view().luma();
         let inner = [luma.size().width, luma.size().height].map(|side| side as isize - 2 * (REACH + SPAN + 1));
         self.edges.clear();
         for tile in 0..TILES.area() as isize {
@@ -88,12 +104,13 @@ impl Steadied {
                 Edge { step: edge.step_in(luma, [0, 0]), ..edge }
             });
             let spread = |edge: &Edge| {
-                f32::from(self.background.spread_plane().row(edge.y as usize)[edge.x as usize])
+                f32::from(background.spread_plane().row(edge.y as usize)[edge.x as usize])
                     / Background::SPREAD_PER_LEVEL
             };
             let is_firm =
                 |edge: &Edge| edge.step.abs() >= LEAST_STEP && edge.step.abs() as f32 > FIRM_TIMES * spread(edge);
-            self.edges.extend(edges.max_by_key(|edge| edge.step.abs()).filter(is_firm));
+            let is_watched = |edge: &Edge| !step.is_excluded(edge.x as usize, edge.y as usize);
+            self.edges.extend(edges.max_by_key(|edge| edge.step.abs()).filter(is_firm).filter(is_watched));
         }
     }
 
@@ -119,16 +136,14 @@ impl Steadied {
         }
     }
 
-    fn find_shift(&self, luma: Plane) -> [isize; 2] {
+    fn find_shift(&self, luma: Plane, background: Plane) -> [isize; 2] {
         if self.edges.len() < LEAST_EDGES {
             return [0; 2];
         }
         let brightness = |luma: Plane| {
             self.edges.iter().map(|edge| f32::from(luma.row(edge.y as usize)[edge.x as usize]) + 1.0).sum::<f32>()
         };
-        if self.steady_for >= STEADY_SECONDS
-            && (brightness(luma) / brightness(self.background.picture.view().luma())).ln().abs() > OTHER_LIGHT
-        {
+        if self.steady_for >= STEADY_SECONDS && (brightness(luma) / brightness(background)).ln().abs() > OTHER_LIGHT {
             return [0; 2];
         }
         let unshifted = self.mismatch(luma, [0, 0], 1);
@@ -195,60 +210,4 @@ fn resample(level: Level, plane: Plane, shift: [isize; 2], out: &mut [u8]) {
             }
         }
     });
-}
-
-fn translate(mask: &BitMask, [dx, dy]: [isize; 2], out: &mut BitMask) {
-    let Size { width, height } = mask.size();
-    out.clear();
-    for y in 0..height {
-        let moved = |x: usize| x.saturating_add_signed(dx).min(width);
-        for run in mask.runs(y.saturating_add_signed(-dy).min(height - 1)) {
-            // An object that reaches the border goes on past it.
-            let start = if run.start == 0 { 0 } else { moved(run.start) };
-            out.fill(y, start..if run.end == width { width } else { moved(run.end) }, true);
-        }
-    }
-}
-
-impl Model for Steadied {
-    fn segment(&mut self, picture: &Picture, step: &mut Step, out: &mut Segmentation) -> Result<(), ModelError> {
-        self.since_refresh += step.seconds;
-        if self.since_refresh >= REFRESH_SECONDS || self.masks.scene_change.is_some() {
-            self.since_refresh = 0.0;
-            self.choose_edges();
-        }
-        self.shift = self.find_shift(picture.luma());
-        self.steady_for = if self.shift == [0; 2] { (self.steady_for + step.seconds).min(STEADY_SECONDS) } else { 0.0 };
-        let mut steady = *picture;
-        if self.shift != [0; 2] {
-            self.steady.copy_from(&self.background.picture.view());
-            let shifts = [self.shift, self.shift.map(|parts| parts / 2), self.shift.map(|parts| parts / 2)];
-            for ((plane, shift), out) in picture.planes().into_iter().zip(shifts).zip(self.steady.planes_mut()) {
-                resample(step.workers.level(), plane, shift, out);
-            }
-            steady = self.steady.view();
-        }
-        step.laps.lap("shake");
-        self.masks.scene_change = None;
-        self.model.segment(&steady, step, &mut self.masks)?;
-        out.shake = self.shift.map(|parts| (parts + PARTS / 2).div_euclid(PARTS));
-        translate(&self.masks.foreground, out.shake, &mut out.foreground);
-        translate(&self.masks.shadow, out.shake, &mut out.shadow);
-        out.shadow.remove(&out.foreground);
-        (out.learning, out.scene_change) = (self.masks.learning, self.masks.scene_change);
-        Ok(())
-    }
-
-    fn background(&self, out: &mut Background) {
-        self.model.background(out);
-    }
-
-    fn adopt(&mut self, background: &Background) {
-        self.model.adopt(background);
-        self.since_refresh = REFRESH_SECONDS;
-    }
-
-    fn state_bytes(&self) -> usize {
-        self.model.state_bytes() + 2 * self.steady.bytes() + self.background.spread.len()
-    }
 }
