@@ -44,3 +44,24 @@ fn the_user_is_created_with_access_to_video_devices() {
 fn the_first_configuration_is_valid() {
     assert_succeeds(bgsubd().args(["check", "--config"]).arg(deployed("bgsubd.toml")));
 }
+
+#[test]
+fn an_installation_starts_the_service_and_an_upgrade_restarts_only_one_that_runs() {
+    let root = TempDir::new().unwrap();
+    fs::create_dir_all(root.path().join("run/systemd/system")).unwrap();
+    for tool in ["systemd-sysusers", "systemd-tmpfiles", "deb-systemd-helper", "systemctl", "deb-systemd-invoke"] {
+        let stand_in = if tool == "deb-systemd-invoke" { "/bin/echo" } else { "/bin/true" };
+        std::os::unix::fs::symlink(stand_in, root.path().join(tool)).unwrap();
+    }
+    let run = |script: &str, arguments: [&str; 2]| {
+        let mut shell = Command::new("/bin/sh");
+        shell.env("DPKG_ROOT", root.path()).env("PATH", format!("{}:/usr/bin:/bin", root.path().display()));
+        let output = shell.arg(deployed("debian").join(script)).args(arguments).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    for (step, old, action) in [("install", "", "start"), ("upgrade", "1", "try-restart"), ("install", "1", "start")] {
+        run("preinst", [step, old]);
+        assert!(run("postinst", ["configure", old]).starts_with(&format!("{action} bgsubd.service")), "{step} {old}");
+    }
+}
