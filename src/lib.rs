@@ -12,12 +12,15 @@ pub mod model;
 pub mod pipeline;
 mod prepare;
 mod raster;
+pub mod saved;
 pub mod scene;
 pub mod score;
 pub mod signal;
 mod step;
 pub mod workers;
 
+#[cfg(feature = "full")]
+pub mod archive;
 #[cfg(feature = "full")]
 pub mod capture;
 #[cfg(feature = "full")]

@@ -32,6 +32,5 @@ pub use images::is_image;
 pub use log::init_ffmpeg;
 pub use options::{Options, Transport};
 pub use reader::{Capture, StreamInfo};
-pub(crate) use shrink::shrink_into;
 pub use source::{Address, Secret, Source, SourceError};
 pub use stop::Stop;

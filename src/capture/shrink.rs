@@ -1,7 +1,7 @@
 //! Shrinking by a whole factor. Averaging squares of pixels is far cheaper than general scaling, and quietens noise.
 
 use crossbeam_channel::{Receiver, Sender};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 
 use crate::frame::{Picture, PictureBuf, Plane, Size};
 
@@ -60,7 +60,7 @@ pub(crate) fn shrink_into(small: &mut PictureBuf, picture: &Picture, factor: usi
     let widths = small.view().planes().map(|plane| plane.size().width);
     for ((plane, out), width) in picture.planes().into_iter().zip(small.planes_mut()).zip(widths) {
         // Constant factors let the compiler vectorise the common cases.
-        dispatch!(Level::new(), _ => match factor {
+        dispatch!(crate::workers::Workers::default().level(), _ => match factor {
             2 => average(plane, 2, sums, out, width),
             3 => average(plane, 3, sums, out, width),
             4 => average(plane, 4, sums, out, width),

@@ -13,7 +13,10 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use tracing::Level;
 use tracing::level_filters::LevelFilter;
+
+use crate::daemon::journal::Log;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -72,13 +75,13 @@ impl UsageError {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     // The journal and a terminal both have their own sense of time.
-    let logger = tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_target(false);
+    let logger = tracing_subscriber::fmt().with_writer(Log(Level::INFO)).without_time().with_target(false);
     logger.with_max_level(cli.log).log_internal_errors(false).init();
     match cli.command.run() {
         Err(error) if !is_closed_pipe(&error) => {
             // A line break in a file name must not break the line.
             let message = format!("{error:#}").replace(['\n', '\r'], " ");
-            writeln!(io::stderr(), "bgsubd: {message}").ok();
+            Log(Level::ERROR).write_all(format!("bgsubd: {message}\n").as_bytes()).ok();
             ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
         }
         _ => ExitCode::SUCCESS,

@@ -22,6 +22,6 @@ pub use edit::{CameraChanges, Edit, NewCamera, camera_text};
 pub use error::{ChangeError, ConfigError, FileError};
 pub use file::ConfigFile;
 pub use hook::{Hook, HookTarget, MAX_HOOKS};
-pub use storage::ClipLimits;
+pub use storage::{ClipLimits, HistorySettings};
 pub use table::MAX_NAME_LETTERS;
 pub use text::MAX_FILE_BYTES;

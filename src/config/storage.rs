@@ -4,11 +4,23 @@ use std::time::Duration;
 
 use super::error::Result;
 use super::table::Table;
-use crate::publish::history::HistorySettings;
 
 const HISTORY_KEYS: &[&str] = &["enabled", "max_days", "max_megabytes"];
 const CLIPS_KEYS: &[&str] = &["max_days", "max_megabytes", "max_seconds", "pre_roll_megabytes"];
 pub(super) const KEYS: [&[&str]; 2] = [HISTORY_KEYS, CLIPS_KEYS];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HistorySettings {
+    pub enabled: bool,
+    pub max_days: usize,
+    pub max_megabytes: usize,
+}
+
+impl Default for HistorySettings {
+    fn default() -> Self {
+        Self { enabled: true, max_days: 30, max_megabytes: 500 }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ClipLimits {

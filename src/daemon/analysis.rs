@@ -2,31 +2,31 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, select_biased};
 use parking_lot::Mutex;
 
+use super::announcer::Announcer;
 use super::gate::Gate;
+use super::keeper::Keeper;
 use super::link::{Arrival, Link};
 use super::recorder::Tap;
-use super::reporter::Reporter;
-use super::saved::{SavedState, StateFile};
+use super::roster::Roster;
 use crate::capture::{Frame, StreamInfo};
 use crate::config::CameraConfig;
 use crate::events::CameraState;
 use crate::frame::{BitMask, Stamp};
 use crate::pipeline::Pipeline;
-use crate::publish::live::{Command, Request, Shot};
+use crate::publish::live::{Command, Feed, LiveShot, Request, Switches};
+use crate::saved::SavedState;
 use crate::workers::Workers;
 
 /// How often the thread looks up when nothing comes.
 const TICK: Duration = Duration::from_millis(500);
 /// The share of the read timeout after which a silent camera counts as stalled.
 const STALL_SHARE: f64 = 0.6;
-/// A background that has just been learned is saved after this long, so that a power cut does not lose it.
-const FIRST_SAVE: Duration = Duration::from_secs(30);
+const DAMAGED: &str = "the video arrives damaged, and is waiting for a keyframe: check the camera's connection";
 
 /// What the configuration asks of one camera.
 #[derive(Clone)]
@@ -38,12 +38,13 @@ pub struct Order {
 
 /// What a camera's thread is given to work with.
 pub struct Wiring {
-    pub reporter: Reporter,
+    pub announcer: Announcer,
     /// The thread ends when the sender is dropped.
     pub orders: Receiver<Order>,
     pub requests: Receiver<Request>,
     pub gate: Arc<Gate>,
-    pub state_file: StateFile,
+    pub keeper: Keeper,
+    pub roster: Arc<Mutex<Roster>>,
     pub tap: Option<Tap>,
     /// When the thread last came round its loop.
     pub heartbeat: Arc<Mutex<Instant>>,
@@ -51,61 +52,48 @@ pub struct Wiring {
 
 pub struct Analysis {
     wiring: Wiring,
+    feed: Arc<Feed>,
     order: Order,
     link: Link,
     pipeline: Pipeline,
     /// The link's connection that the last frame came on, and what is added to its stamps to make one stream.
     connection: Option<(u64, Stamp)>,
     last_arrival: Instant,
-    /// The stream time of the last frame that was not damaged.
-    last_whole: f64,
     /// How many of the link's dropped frames have been counted.
     dropped: u64,
     spare_mask: BitMask,
-    learning_frozen: bool,
-    /// Whether the background is a good one to keep. That of a covered lens, say, is not.
-    is_worth_saving: bool,
-    next_save: Option<Instant>,
-    saver: Option<JoinHandle<()>>,
 }
 
 impl Analysis {
     pub fn new(wiring: Wiring, order: Order) -> std::io::Result<Self> {
+        let feed = wiring.announcer.feed.clone();
         Ok(Self {
             link: Link::start(&order.camera.source, &order.camera.options)?,
-            pipeline: Pipeline::new(order.camera.settings.clone(), order.workers.clone()),
+            pipeline: new_pipeline(&order, &feed),
             wiring,
+            feed,
             order,
             connection: None,
             last_arrival: Instant::now(),
-            last_whole: 0.0,
             dropped: 0,
             spare_mask: BitMask::default(),
-            learning_frozen: false,
-            is_worth_saving: false,
-            next_save: None,
-            saver: None,
         })
     }
 
     pub fn run(mut self) {
-        if let Some(saved) = self.wiring.state_file.load() {
-            self.pipeline.restore(saved.background);
-            self.freeze(saved.learning_frozen);
-            self.is_worth_saving = true;
-        }
+        self.follow(self.order.clone());
+        self.wiring.keeper.load();
         while catch_unwind(AssertUnwindSafe(|| while self.step() {})).is_err() {
-            self.pipeline = Pipeline::new(self.order.camera.settings.clone(), self.order.workers.clone());
-            self.pipeline.set_learning(!self.learning_frozen);
-            self.is_worth_saving = false;
-            let (reporter, problem) = (&self.wiring.reporter, "the analysis crashed, and starts again".into());
-            reporter.report(reporter.open_ends(), CameraState::Offline, Some(problem), None);
+            // Only the pipeline that crashed knows what has to be ended.
+            let problem = Some("the analysis crashed, and starts again".into());
+            let _ = catch_unwind(AssertUnwindSafe(|| self.break_off(CameraState::Offline, problem)));
+            self.pipeline = new_pipeline(&self.order, &self.feed);
+            self.wiring.keeper.judge(false);
             std::thread::sleep(TICK);
         }
         self.link.stop();
         self.break_off(CameraState::Offline, None);
-        self.wait_for_saver();
-        self.state_to_save().inspect(|state| self.wiring.state_file.save(state));
+        self.wiring.keeper.save_now(|| state_to_save(&self.pipeline, &self.feed));
         self.link.join();
     }
 
@@ -126,9 +114,8 @@ impl Analysis {
             default(TICK) => {}
         }
         self.notice_stall();
-        if self.next_save.is_some_and(|due| Instant::now() >= due) {
-            self.save_in_background();
-        }
+        let is_ready = self.pipeline.state() == CameraState::Ready;
+        self.wiring.keeper.save_if_due(is_ready, || state_to_save(&self.pipeline, &self.feed));
         true
     }
 
@@ -136,15 +123,15 @@ impl Analysis {
         let old = std::mem::replace(&mut self.order, order).camera;
         let Order { camera, workers, save_interval } = &self.order;
         self.pipeline.set_workers(workers.clone());
-        self.next_save = self.next_save.map(|due| due.min(Instant::now() + *save_interval));
+        self.wiring.keeper.configure(&camera.settings.privacy, *save_interval);
         if camera.settings != old.settings {
             self.pipeline.reconfigure(camera.settings.clone());
         }
         if (&camera.source, &camera.options) != (&old.source, &old.options) {
             self.relink();
             // The new source may or may not show the same scene.
-            match self.state_to_save() {
-                Some(state) => self.pipeline.restore(state.background),
+            match self.pipeline.background().filter(|_| self.wiring.keeper.is_worth_saving()) {
+                Some(background) => self.pipeline.restore(background),
                 None => self.pipeline.relearn(),
             }
         }
@@ -166,30 +153,45 @@ impl Analysis {
         match request {
             Request::Background(reply) => drop(reply.send(self.pipeline.background())),
             Request::Obey(command, done) => {
-                if command == Command::Relearn {
-                    self.pipeline.relearn();
-                    (self.is_worth_saving, self.next_save) = (false, None);
-                    self.wait_for_saver();
-                    self.wiring.state_file.remove();
-                } else if self.learning_frozen != (command == Command::Freeze) {
-                    self.freeze(command == Command::Freeze);
-                    self.next_save = Some(Instant::now());
-                }
+                self.obey(command);
                 let _ = done.send(());
             }
         }
     }
 
-    fn freeze(&mut self, frozen: bool) {
-        self.learning_frozen = frozen;
-        self.pipeline.set_learning(!frozen);
-        self.wiring.reporter.learning_frozen(frozen);
+    fn obey(&mut self, command: Command) {
+        let switches = self.feed.health.lock().switches;
+        match command {
+            Command::Relearn => {
+                self.pipeline.relearn();
+                self.wiring.keeper.forget();
+            }
+            Command::Freeze | Command::Resume => {
+                self.set(Switches { learning_frozen: command == Command::Freeze, ..switches })
+            }
+            Command::Arm | Command::Disarm => self.set(Switches { armed: command == Command::Arm, ..switches }),
+            Command::Retry if self.pipeline.state() == CameraState::Offline => self.relink(),
+            Command::Retry => {}
+        }
+    }
+
+    fn set(&mut self, switches: Switches) {
+        self.pipeline.set_learning(!switches.learning_frozen);
+        // A visit that disarming ends is still told to the hooks, which heard of its start.
+        let events = self.pipeline.set_armed(switches.armed);
+        self.wiring.announcer.between_frames(events, |health| health.switches = switches);
+        self.wiring.roster.lock().set_switches(&self.feed.name, switches);
     }
 
     fn analyse(&mut self, mut frame: Frame, info: StreamInfo, connection: u64) {
         frame.stamp = self.place_in_stream(&frame, connection);
-        let Wiring { reporter, gate, tap, .. } = &self.wiring;
+        let Wiring { announcer, gate, keeper, tap, .. } = &mut self.wiring;
         let (turn, started) = (gate.enter(), Instant::now());
+        if !frame.stamp.damaged
+            && let Some(background) = keeper.restore(&frame.picture())
+        {
+            self.pipeline.restore(background);
+        }
         let outcome = self.pipeline.process(&frame.picture(), frame.stamp);
         drop(turn);
         self.last_arrival = Instant::now();
@@ -198,22 +200,15 @@ impl Analysis {
             Err(error) => return self.break_off(CameraState::Offline, Some(error.to_string())),
         };
 
-        // A camera whose frames are all damaged is as blind as one that sends none.
-        self.last_whole = if frame.stamp.damaged { self.last_whole } else { frame.stamp.time };
-        let is_blind = frame.stamp.time - self.last_whole > self.order.camera.options.read_timeout.as_secs_f64();
-        let state = if is_blind { CameraState::Stalled } else { detection.state };
-        let problem = is_blind.then(|| "the video arrives damaged: check the camera's connection".into());
-
-        let sequence = reporter.feed.counters.lock().frames;
-        let mut shot = Shot::new(&reporter.feed.name, sequence, frame, detection, std::mem::take(&mut self.spare_mask));
-        shot.header.state = state;
-        let shot = Arc::new(shot);
-        let before = reporter.feed.publish(shot.clone());
+        let (feed, sequence) = (&self.feed, self.feed.counters.lock().frames);
+        let shot =
+            Arc::new(LiveShot::new(&feed.name, sequence, frame, detection, std::mem::take(&mut self.spare_mask)));
+        let before = feed.publish(shot.clone());
         self.spare_mask = before.and_then(Arc::into_inner).map(|shot| shot.mask).unwrap_or_default();
-        reporter.report(detection.events.clone(), state, problem, Some(&shot));
+        announcer.frame(&shot, detection, (detection.state == CameraState::Stalled).then(|| DAMAGED.into()));
 
         // A frame counts once all that it brought can be seen.
-        let (mut counters, dropped) = (reporter.feed.counters.lock(), self.link.dropped());
+        let (mut counters, dropped) = (feed.counters.lock(), self.link.dropped());
         counters.frames += 1;
         counters.dropped += dropped - std::mem::replace(&mut self.dropped, dropped);
         counters.damaged += u64::from(shot.header.damaged);
@@ -223,9 +218,8 @@ impl Analysis {
         if let Some(tap) = tap {
             tap.send(shot, detection, info, &self.order.camera);
         }
-        self.is_worth_saving = detection.state == CameraState::Ready;
-        if self.is_worth_saving {
-            self.next_save.get_or_insert(self.last_arrival + FIRST_SAVE.min(self.order.save_interval));
+        if detection.state != CameraState::Stalled {
+            keeper.judge(detection.state == CameraState::Ready);
         }
     }
 
@@ -234,11 +228,10 @@ impl Analysis {
         let offset = match self.connection {
             Some((current, offset)) if current == connection => offset,
             _ => {
-                let feed = &self.wiring.reporter.feed;
-                let offset = feed.newest().map_or_else(Stamp::default, |last| {
-                    feed.counters.lock().reconnects += 1;
+                let offset = self.feed.newest().map_or_else(Stamp::default, |last| {
+                    self.feed.counters.lock().reconnects += 1;
                     let gap = (frame.decoded_at - last.frame.decoded_at).as_secs_f64();
-                    Stamp { index: last.header.frame + 1, time: last.header.time + gap, damaged: false }
+                    Stamp { index: last.header.frame + 1, time: last.header.time + gap, ..last.frame.stamp }
                 });
                 self.connection.insert((connection, offset)).1
             }
@@ -252,38 +245,31 @@ impl Analysis {
         let patience = options.read_timeout.as_secs_f64() * STALL_SHARE + options.max_fps.map_or(0.0, f64::recip);
         let is_silent =
             self.last_arrival.elapsed().as_secs_f64() > patience && self.link.arrivals.receiver().is_empty();
-        let was_streaming = || {
-            let state = self.wiring.reporter.feed.health.lock().state;
-            !matches!(state, CameraState::Connecting | CameraState::Stalled | CameraState::Offline)
-        };
-        if is_silent && was_streaming() {
+        if is_silent && self.feed.health.lock().is_streaming() {
             self.break_off(CameraState::Stalled, Some("the camera is connected but sends no video".into()));
         }
     }
 
     fn break_off(&mut self, state: CameraState, problem: Option<String>) {
-        self.wiring.reporter.report(self.pipeline.interrupt(), state, problem, None);
+        self.wiring.announcer.between_frames(self.pipeline.break_off(state), |health| {
+            (health.problem, health.occupied, health.zones_occupied) = (problem, false, Vec::new());
+        });
     }
+}
 
-    fn state_to_save(&self) -> Option<SavedState> {
-        let background = self.is_worth_saving.then(|| self.pipeline.background())??;
-        Some(SavedState { background, learning_frozen: self.learning_frozen })
-    }
+/// One that starts from what has been published of the camera.
+fn new_pipeline(order: &Order, feed: &Feed) -> Pipeline {
+    let (mut pipeline, health) =
+        (Pipeline::new(order.camera.settings.clone(), order.workers.clone()), feed.health.lock());
+    pipeline.set_learning(!health.switches.learning_frozen);
+    pipeline.set_armed(health.switches.armed);
+    pipeline.break_off(health.state);
+    pipeline
+}
 
-    /// The next frame that is worth it sets the time of the next save, so a camera that is offline writes nothing.
-    fn save_in_background(&mut self) {
-        if self.saver.as_ref().is_some_and(|saver| !saver.is_finished()) {
-            return;
-        }
-        let is_streaming = self.wiring.reporter.feed.health.lock().state == CameraState::Ready;
-        self.next_save = is_streaming.then(|| Instant::now() + self.order.save_interval);
-        if let Some(state) = self.state_to_save() {
-            let file = self.wiring.state_file.clone();
-            self.saver = std::thread::Builder::new().name("save".into()).spawn(move || file.save(&state)).ok();
-        }
-    }
-
-    fn wait_for_saver(&mut self) {
-        self.saver.take().map(JoinHandle::join);
-    }
+fn state_to_save(pipeline: &Pipeline, feed: &Feed) -> Option<SavedState> {
+    Some(SavedState {
+        background: pipeline.background()?,
+        learning_frozen: feed.health.lock().switches.learning_frozen,
+    })
 }

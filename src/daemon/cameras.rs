@@ -7,20 +7,25 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 use parking_lot::Mutex;
+use tokio::time::timeout;
 
 use super::analysis::{Analysis, Order, Wiring};
+use super::announcer::{Announcer, Audience};
+use super::finished;
 use super::gate::Gate;
+use super::keeper::Keeper;
 use super::recorder::Tap;
-use super::reporter::Reporter;
-use super::saved::StateFile;
+use super::roster::Roster;
+use super::state_file::StateFile;
 use crate::capture::Source;
 use crate::config::{CameraConfig, Config};
-use crate::publish::history::History;
-use crate::publish::live::{Feed, Hub, Tuning};
+use crate::publish::live::{Feed, Setup};
 use crate::workers::Workers;
 
 /// The kernels are bound by memory, so more threads on one frame gain nothing.
 const MAX_BAND_THREADS: usize = 4;
+/// How long a removed camera may take to publish its last events and save its background.
+const STOPPING_TIME: Duration = Duration::from_secs(5);
 
 struct Running {
     feed: Arc<Feed>,
@@ -30,65 +35,77 @@ struct Running {
 }
 
 pub struct Cameras {
-    hub: Arc<Hub>,
-    history: History,
+    pub roster: Arc<Mutex<Roster>>,
+    /// For the next camera that starts.
+    pub tap: Option<Tap>,
+    audience: Audience,
     state_dir: PathBuf,
     threads: usize,
     gate: Arc<Gate>,
     pool: Workers,
-    /// For the first camera that starts.
-    tap: Option<Tap>,
     running: Vec<Running>,
-    /// The threads of removed cameras, which may still be saving.
-    stopping: Vec<JoinHandle<()>>,
 }
 
 impl Cameras {
-    pub fn new(config: &Config, hub: Arc<Hub>, history: History, tap: Option<Tap>) -> anyhow::Result<Self> {
+    pub fn new(config: &Config, audience: Audience) -> anyhow::Result<Self> {
         Ok(Self {
-            hub,
-            history,
+            roster: Arc::new(Mutex::new(Roster::load(&config.state_dir))),
+            tap: None,
+            audience,
             state_dir: config.state_dir.clone(),
             threads: config.threads,
             gate: Arc::new(Gate::new(config.threads)),
             pool: Workers::new(config.threads.min(MAX_BAND_THREADS))?,
-            tap,
             running: Vec::new(),
-            stopping: Vec::new(),
         })
     }
 
-    /// Starts the cameras that are new, stops those that are gone, and passes the others their settings.
-    pub fn apply(&mut self, config: &Config) {
+    /// Stops the cameras that are gone, starts those that are new, and passes the others their settings. A renamed
+    /// camera is stopped and started, and all that is kept of it changes its name in between.
+    pub async fn apply(&mut self, config: &Config, renamed: Option<(&str, &str)>) {
+        let gone = self.running.extract_if(.., |running| config.camera(&running.feed.name).is_none());
+        let gone: Vec<_> = gone.map(|running| running.thread).collect();
+        if !gone.is_empty() && timeout(STOPPING_TIME, finished(&gone)).await.is_err() {
+            tracing::warn!("a camera did not stop in time");
+        }
+        let Audience { hub, archive, .. } = self.audience.clone();
+        for (old, new) in self.roster.lock().follow(&config.cameras, renamed) {
+            tracing::info!("{old}: renamed to {new}");
+            archive.rename(&old, &new);
+        }
+
         // Splitting a frame into bands shortens its wait but costs CPU, which pays only while cores are spare.
         let workers = if 2 * config.cameras.len() <= self.threads { self.pool.clone() } else { Workers::default() };
-        let mut old = std::mem::take(&mut self.running);
+        let (mut old, mut orders) = (std::mem::take(&mut self.running), Vec::new());
         for camera in &config.cameras {
+            archive.set_privacy(camera.name(), &camera.settings.privacy);
             let order = Order { camera: camera.clone(), workers: workers.clone(), save_interval: config.save_interval };
             let kept = old.extract_if(.., |running| running.feed.name == camera.name()).next();
             if let Some(running) = kept {
-                running.feed.set_tuning(tuning(camera));
-                let _ = running.orders.send(order);
+                running.feed.set_setup(setup(camera));
+                orders.push((running.orders.clone(), order));
                 self.running.push(running);
             } else if let Err(error) = self.start(order) {
                 tracing::error!("{}: cannot start a thread: {error}", camera.name());
             }
         }
-        self.stopping.retain(|thread| !thread.is_finished());
-        self.stopping.extend(old.into_iter().map(|running| running.thread));
-        self.hub.set_feeds(self.running.iter().map(|running| running.feed.clone()).collect());
+        hub.set_feeds(self.running.iter().map(|running| running.feed.clone()).collect());
+        // A new private area deletes the clip under way, and only then may the camera begin that anew.
+        archive.caught_up().await;
+        orders.into_iter().for_each(|(camera, order)| _ = camera.send(order));
     }
 
     fn start(&mut self, order: Order) -> std::io::Result<()> {
-        let (feed, requests) = Feed::new(tuning(&order.camera));
+        let (feed, requests) = Feed::new(setup(&order.camera), self.roster.lock().switches(order.camera.name()));
         let (feed, heartbeat) = (Arc::new(feed), Arc::new(Mutex::new(Instant::now())));
         let (orders, inbox) = crossbeam_channel::unbounded();
         let wiring = Wiring {
-            reporter: Reporter { feed: feed.clone(), hub: self.hub.clone(), history: self.history.clone() },
+            announcer: Announcer::new(feed.clone(), self.audience.clone()),
             orders: inbox,
             requests,
             gate: self.gate.clone(),
-            state_file: StateFile::new(&self.state_dir, &feed.name),
+            keeper: Keeper::new(StateFile::new(&self.state_dir, &feed.name)),
+            roster: self.roster.clone(),
             tap: self.tap.take(),
             heartbeat: heartbeat.clone(),
         };
@@ -106,12 +123,12 @@ impl Cameras {
 
     /// Tells every camera to stop, and gives the threads to wait for.
     pub fn stop(self) -> Vec<JoinHandle<()>> {
-        self.running.into_iter().map(|running| running.thread).chain(self.stopping).collect()
+        self.running.into_iter().map(|running| running.thread).collect()
     }
 }
 
-fn tuning(camera: &CameraConfig) -> Tuning {
+fn setup(camera: &CameraConfig) -> Setup {
     let has_login =
         matches!(&camera.source, Source::Network(url) if url.username().is_some() || url.password().is_some());
-    Tuning { source: camera.source.to_string(), has_login, clips: camera.clips, settings: camera.settings.clone() }
+    Setup { source: camera.source.to_string(), has_login, clips: camera.clips, settings: camera.settings.clone() }
 }

@@ -8,6 +8,7 @@ use super::supervisor::{Supervisor, parse};
 use crate::config::{CameraConfig, ChangeError, Difference, Edit};
 use crate::frame::Size;
 use crate::publish::http::Admin;
+use crate::publish::live::Command;
 
 /// Each connection test holds a thread for as long as its camera stays silent, so further ones wait their turn.
 static PROBES: Semaphore = Semaphore::const_new(2);
@@ -15,7 +16,7 @@ static PROBES: Semaphore = Semaphore::const_new(2);
 impl Supervisor {
     pub async fn handle(&mut self, request: Admin) {
         match request {
-            Admin::Reload(reply) => drop(reply.send(self.reload())),
+            Admin::Reload(reply) => drop(reply.send(self.reload().await)),
             Admin::Compare(reply) => drop(reply.send(self.compare())),
             Admin::Edit(edit, reply) => drop(reply.send(self.edit(edit).await)),
             Admin::Probe(edit, mut reply) => {
@@ -39,7 +40,7 @@ impl Supervisor {
     /// Nothing is applied unless it is valid and has been saved.
     async fn edit(&mut self, edit: Edit) -> Result<(), ChangeError> {
         if let Edit::Change(name, changes) = &edit {
-            let revision = self.api.hub.feed(name).map(|feed| feed.tuning().revision());
+            let revision = self.api.hub.feed(name).map(|feed| feed.setup().revision());
             if changes.revision.is_some() && changes.revision != revision {
                 return Err(ChangeError::Conflict(format!("the settings of {name:?} were changed meanwhile")));
             }
@@ -51,7 +52,11 @@ impl Supervisor {
         let config = parse(&file, self.model)?;
         let (new, old, gains_secret) = (file.clone(), self.file.clone(), edit.may_add_secret());
         spawn_blocking(move || new.save_over(&old, gains_secret)).await.map_err(ChangeError::failed)??;
-        self.adopt(file, config).map_err(ChangeError::failed)
+        self.adopt(file, config, edit.renaming()).await.map_err(ChangeError::failed)?;
+        if let Some(feed) = edit.reconnects().and_then(|name| self.api.hub.feed(name)) {
+            let _ = feed.obey(Command::Retry).await;
+        }
+        Ok(())
     }
 
     /// Goes through the same checks as the edit would, and saves nothing.

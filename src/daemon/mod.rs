@@ -3,16 +3,20 @@
 //! Each camera has a thread that decodes and one that analyses. All publishers share the main thread.
 
 mod analysis;
+mod announcer;
 mod cameras;
 mod editing;
 mod gate;
+pub mod journal;
+mod keeper;
 mod link;
 mod listeners;
 mod recorder;
-mod reporter;
-mod saved;
+mod roster;
+mod state_file;
 mod supervisor;
 mod systemd;
+mod visit;
 
 use std::io::{IsTerminal, Write};
 use std::net::{Ipv4Addr, SocketAddr};
@@ -25,25 +29,29 @@ use parking_lot::RwLock;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout_at};
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout, timeout_at};
 
+use self::announcer::Audience;
 use self::cameras::Cameras;
 pub use self::link::probe;
 use self::recorder::Recorder;
-pub use self::saved::{SavedState, StateError, StateFile};
+pub use self::state_file::StateFile;
 use self::supervisor::Supervisor;
 pub use self::supervisor::parse;
 use self::systemd::Systemd;
+use crate::archive::Archive;
+use crate::capture::Stop;
 use crate::config::{Config, ConfigFile};
 use crate::model::ModelKind;
 use crate::publish::files::Destinations;
-use crate::publish::history::History;
+use crate::publish::hooks::Hooks;
 use crate::publish::http::{self, Access, Admin, Api};
 use crate::publish::live::{Hub, Notice};
 
 /// From the signal until the cameras must have saved, and until the publishers must have said goodbye.
 const CAMERAS_DEADLINE: Duration = Duration::from_millis(1200);
 const PUBLISHERS_DEADLINE: Duration = Duration::from_millis(1600);
+const KILLING_TIME: Duration = Duration::from_millis(100);
 /// For pictures, searches, name look-ups and connection tests.
 const HELPER_THREADS: usize = 6;
 
@@ -93,19 +101,23 @@ async fn serve(Launch { file, config, model, outputs, or_any_port }: Launch) -> 
     let (address, socket) = (listener.local_addr()?, listeners::mask_socket(&config)?);
 
     let hub = Arc::new(Hub::default());
-    let (history, history_thread) = History::start(config.state_dir.join("history.sqlite"), config.history)?;
-    let (mut recorder, tap) = Recorder::start(&outputs, &hub)?;
-    let cameras = Cameras::new(&config, hub.clone(), history.clone(), tap)?;
+    let (archive, archive_thread, late_ends) = Archive::start(&config.state_dir, config.history, config.clips)?;
+    let hooks = Arc::new(Hooks::default());
+    let cameras = Cameras::new(&config, Audience { hub: hub.clone(), archive: archive.clone(), hooks: hooks.clone() })?;
     let (admin, mut requests) = mpsc::channel::<Admin>(8);
-    let has_config_file = file.path().is_some();
-    let api = Arc::new(Api { hub: hub.clone(), history, access, admin, has_config_file, stuck: RwLock::default() });
+    let (has_config_file, stuck) = (file.path().is_some(), RwLock::default());
+    let api = Arc::new(Api { hub: hub.clone(), archive, hooks, access, admin, has_config_file, stuck });
     let mut publishers = JoinSet::new();
     publishers.spawn(http::serve(listener, api.clone()));
-    socket.map(|socket| publishers.spawn(socket.serve(hub)));
+    socket.map(|socket| publishers.spawn(socket.serve(hub.clone())));
     announce(address, &api, &config);
     let systemd = Systemd::from_environment();
     let mut supervisor = Supervisor { file, config, model, api, cameras, systemd, mqtt: JoinSet::new() };
-    supervisor.start()?;
+    supervisor.resume(late_ends)?;
+    // The files come after those ends, since they start empty.
+    let (mut recorder, tap) = Recorder::start(&outputs, &hub)?;
+    supervisor.cameras.tap = tap;
+    supervisor.cameras.apply(&supervisor.config, None).await;
     supervisor.systemd.ready();
 
     let mut checks = interval(supervisor.systemd.check_interval());
@@ -114,7 +126,7 @@ async fn serve(Launch { file, config, model, outputs, or_any_port }: Launch) -> 
         tokio::select! {
             () = signals.stop() => break Ok(()),
             _ = hangup.recv() => match has_config_file {
-                true => drop(supervisor.reload()),
+                true => drop(supervisor.reload().await),
                 // There is nothing to reload, so this is a terminal that has gone.
                 false => break Ok(()),
             },
@@ -127,7 +139,7 @@ async fn serve(Launch { file, config, model, outputs, or_any_port }: Launch) -> 
     };
 
     drop(requests);
-    recorder.threads.push(history_thread);
+    recorder.threads.push(archive_thread);
     tokio::select! {
         () = shut_down(supervisor, &recorder.threads) => publishers.shutdown().await,
         () = signals.stop() => {}
@@ -143,8 +155,13 @@ async fn shut_down(Supervisor { api, cameras, systemd, mut mqtt, .. }: Superviso
         tracing::warn!("a camera did not stop in time");
     }
     api.hub.tell(Notice::Closing);
-    api.history.close();
-    let _ = timeout_at(start + PUBLISHERS_DEADLINE, async { (mqtt.join_next().await, finished(writers).await) }).await;
+    api.archive.close();
+    let (hooks, hook_stops) = api.hooks.close();
+    let goodbyes = async { (mqtt.join_next().await, finished(writers).await, finished(&hooks).await) };
+    let _ = timeout_at(start + PUBLISHERS_DEADLINE, goodbyes).await;
+    // A command that hangs must not outlive the daemon.
+    hook_stops.iter().for_each(Stop::stop);
+    let _ = timeout(KILLING_TIME, finished(&hooks)).await;
 }
 
 async fn finished(threads: &[JoinHandle<()>]) {

@@ -13,7 +13,7 @@ use crate::config::CameraConfig;
 use crate::mask::Polygon;
 use crate::pipeline::Detection;
 use crate::publish::files::{Destinations, Files, WriteError};
-use crate::publish::live::{Hub, Notice, Shot};
+use crate::publish::live::{Hub, LiveShot, Notice};
 
 /// How far the writer may fall behind. Each holds a whole picture.
 const QUEUED_FRAMES: usize = 32;
@@ -21,7 +21,7 @@ const QUEUED_FRAMES: usize = 32;
 type Work = Box<dyn FnOnce() -> Result<(), WriteError> + Send>;
 
 struct Take {
-    shot: Arc<Shot>,
+    shot: Arc<LiveShot>,
     detection: Detection,
     info: StreamInfo,
     privacy: Vec<Polygon>,
@@ -34,7 +34,7 @@ pub struct Tap {
 }
 
 impl Tap {
-    pub fn send(&self, shot: Arc<Shot>, detection: &Detection, mut info: StreamInfo, camera: &CameraConfig) {
+    pub fn send(&self, shot: Arc<LiveShot>, detection: &Detection, mut info: StreamInfo, camera: &CameraConfig) {
         if let Some(cap) = camera.options.max_fps.filter(|&cap| cap < info.fps()) {
             info.rate = ((cap * 1000.0) as u32, 1000);
         }

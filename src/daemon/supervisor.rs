@@ -8,9 +8,10 @@ use tokio::task::JoinSet;
 use super::cameras::Cameras;
 use super::systemd::Systemd;
 use crate::config::{ChangeError, Config, ConfigFile, FileError};
-use crate::events::CameraState;
+use crate::events::{CameraState, Event};
 use crate::model::ModelKind;
 use crate::publish::http::{Api, Token};
+use crate::publish::live::Notice;
 use crate::publish::mqtt;
 
 pub struct Supervisor {
@@ -38,9 +39,16 @@ pub fn load_token(config: &Config) -> anyhow::Result<Token> {
 }
 
 impl Supervisor {
-    pub fn start(&mut self) -> anyhow::Result<()> {
+    /// Starts MQTT and the hooks, and gives them the ends of what they heard begin before a daemon was killed.
+    pub fn resume(&mut self, late_ends: Vec<Event>) -> anyhow::Result<()> {
         self.mqtt = self.start_mqtt(&self.config)?;
-        self.cameras.apply(&self.config);
+        self.api.hooks.configure(&self.config.hooks);
+        for event in late_ends.into_iter().map(Arc::new) {
+            if self.cameras.roster.lock().switches(&event.camera).armed {
+                self.api.hooks.call(&event, None);
+            }
+            self.api.hub.tell(Notice::Event(event));
+        }
         Ok(())
     }
 
@@ -56,9 +64,9 @@ impl Supervisor {
     }
 
     /// Whatever is wrong with the file, the old configuration goes on running.
-    pub fn reload(&mut self) -> Result<(), ChangeError> {
+    pub async fn reload(&mut self) -> Result<(), ChangeError> {
         self.systemd.reloading();
-        let outcome = self.try_reload().map_err(|error| ChangeError::Invalid(format!("{error:#}")));
+        let outcome = self.try_reload().await.map_err(|error| ChangeError::Invalid(format!("{error:#}")));
         match &outcome {
             Ok(()) => tracing::info!("reloaded the configuration"),
             Err(error) => tracing::error!("{error}; the old configuration stays"),
@@ -67,7 +75,7 @@ impl Supervisor {
         outcome
     }
 
-    fn try_reload(&mut self) -> anyhow::Result<()> {
+    async fn try_reload(&mut self) -> anyhow::Result<()> {
         let file = self.file.reread()?;
         let mut config = parse(&file, self.model)?;
         // A token that lives in the state folder moves when that does, at the next start.
@@ -81,7 +89,7 @@ impl Supervisor {
             ("http.listen", config.listen == self.config.listen),
             ("masks.socket", config.mask_socket == self.config.mask_socket),
         ];
-        self.adopt(file, config)?;
+        self.adopt(file, config, None).await?;
         self.api.access.set_token(token);
         for (key, _) in fixed.into_iter().filter(|(_, is_same)| !is_same) {
             tracing::warn!("the change of {key} takes effect at the next start");
@@ -89,12 +97,19 @@ impl Supervisor {
         Ok(())
     }
 
-    pub fn adopt(&mut self, file: ConfigFile, config: Config) -> anyhow::Result<()> {
+    /// `renamed` is the old and the new name of a camera, if that is known to be what has changed.
+    pub async fn adopt(
+        &mut self,
+        file: ConfigFile,
+        config: Config,
+        renamed: Option<(&str, &str)>,
+    ) -> anyhow::Result<()> {
         if config.mqtt != self.config.mqtt {
             self.mqtt = self.start_mqtt(&config)?;
         }
-        self.api.history.configure(config.history);
-        self.cameras.apply(&config);
+        self.api.archive.configure(config.history, config.clips);
+        self.api.hooks.configure(&config.hooks);
+        self.cameras.apply(&config, renamed).await;
         let Config { state_dir, threads, listen, mask_socket, .. } = self.config.clone();
         (self.file, self.config) = (file, Config { state_dir, threads, listen, mask_socket, ..config });
         Ok(())
@@ -102,6 +117,7 @@ impl Supervisor {
 
     /// Feeds the watchdog only while every camera's thread makes progress.
     pub fn check_progress(&mut self) {
+        self.cameras.roster.lock().save();
         let stuck = self.cameras.stuck(self.systemd.patience());
         if stuck.is_empty() {
             self.systemd.alive();

@@ -52,6 +52,19 @@ pub fn set_aside(path: &Path, reason: impl Display) {
     }
 }
 
+/// Removes what [`set_aside`] has kept of a file.
+pub fn discard_aside(path: &Path) -> io::Result<()> {
+    remove(&with_suffix(path, ".damaged"))
+}
+
+/// Removes a file, unless it has gone already.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
+}
+
 /// The text of a one-line file, which is first written with what `make` gives if it is missing.
 pub fn read_or_create(path: &Path, make: impl FnOnce() -> io::Result<String>) -> io::Result<String> {
     match fs::read_to_string(path) {

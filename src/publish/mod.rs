@@ -1,8 +1,8 @@
-//! Results to the outside: files, HTTP, a Unix socket and MQTT.
+//! Results to the outside: files, HTTP, a Unix socket, MQTT and hooks.
 
 pub mod disk;
 pub mod files;
-pub mod history;
+pub mod hooks;
 pub mod http;
 pub mod live;
 pub mod mqtt;

@@ -1,4 +1,5 @@
-//! Masks on a Unix socket. The client sends a camera's name on a line, and gets one message for each line.
+//! Masks on a Unix socket. The client sends a camera's name on a line, and gets one message for each line. A tab
+//! and a format after the name ask for the mask's frame too.
 //!
 //! Were masks pushed, hundreds would wait in the kernel's buffer, and a slow client would read old ones.
 
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Interest};
 use tokio::net::{UnixListener, UnixStream};
 
-use super::live::{EncodedMask, Hub, Subscription};
+use super::live::{EncodedMask, FrameFormat, Hub, Subscription};
 
 /// Room for the longest name, in any script.
 const MAX_LINE_BYTES: u64 = 512;
@@ -68,13 +69,19 @@ async fn answer_lines(stream: &mut BufReader<UnixStream>, hub: &Hub) -> io::Resu
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
         let line = String::from_utf8_lossy(&line);
-        let Some(name) = line.strip_suffix('\n').map(str::trim) else {
+        let Some(request) = line.strip_suffix('\n').map(str::trim) else {
             return Ok(format!("expected a camera's name on a line of at most {MAX_LINE_BYTES} bytes"));
         };
+        let (name, frames) = match request.split_once('\t') {
+            None => (request, None),
+            Some((name, "bgr")) => (name, Some(FrameFormat::Bgr)),
+            Some((name, "jpeg")) => (name, Some(FrameFormat::Jpeg)),
+            Some((_, format)) => return Ok(format!("the format of frames is {format:?}, expected bgr or jpeg")),
+        };
         let (_, masks) = match &mut following {
-            Some(current) if current.0 == name => current,
+            Some(current) if current.0 == request => current,
             slot => match hub.feed(name) {
-                Some(feed) => slot.insert((name.into(), feed.subscribe())),
+                Some(feed) => slot.insert((request.into(), feed.subscribe(frames))),
                 None => return Ok(format!("there is no camera {name:?}")),
             },
         };
@@ -83,7 +90,15 @@ async fn answer_lines(stream: &mut BufReader<UnixStream>, hub: &Hub) -> io::Resu
             error = hung_up(stream.get_ref()) => return Err(error),
         };
         let Some(message) = message else { return Ok(format!("the camera {name:?} was removed")) };
+        let frame = match masks.frame().await {
+            Ok(frame) => frame,
+            Err(error) => return Ok(error.to_string()),
+        };
         stream.write_all(&message).await?;
+        if let Some(frame) = frame {
+            stream.write_u32_le(frame.len() as u32).await?;
+            stream.write_all(&frame).await?;
+        }
     }
 }
 

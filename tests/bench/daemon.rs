@@ -14,6 +14,7 @@ use serde_json::Value;
 use support::daemon::{Daemon, camera};
 use support::masks::MaskClient;
 use support::mosquitto::{Broker, Subscriber};
+use support::webhook::WebhookServer;
 use support::{fixture, transcode};
 
 const HEIGHTS: [usize; 3] = [360, 1080, 2160];
@@ -46,9 +47,11 @@ fn measure(video: &Path, height: usize) -> Column {
     };
     let broker = Broker::start();
     let subscriber = broker.subscribe();
-    let mut daemon = Daemon::start(&(broker.table() + &camera("street", clip) + &(0..4).map(zone).collect::<String>()));
+    let server = WebhookServer::start(&[200]);
+    let street = camera("street", clip) + "visit_gap_seconds = 0\n" + &(0..4).map(zone).collect::<String>();
+    let mut daemon = Daemon::start(&(broker.table() + &server.table() + "attach_snapshot = true\n" + &street));
     daemon.wait_for_state("street", "ready");
-    [masks(&daemon), mqtt(&subscriber), pictures(&daemon), restarts(&mut daemon)].concat()
+    [masks(&daemon), mqtt(&subscriber), webhook(&server), pictures(&daemon), restarts(&mut daemon)].concat()
 }
 
 /// From the moment that a frame leaves the decoder until a client has its mask unpacked, with three clients at once.
@@ -83,15 +86,26 @@ fn mqtt(subscriber: &Subscriber) -> Column {
         let event: Value = serde_json::from_slice(&message.payload).unwrap_or_default();
         let state = messages[index..].iter().find(|later| later.topic.ends_with("/motion") && later.payload == b"ON");
         if let Some(state) = state.filter(|_| event["type"] == "motion_start" && !event["zone"].is_null()) {
-            let decoded = unix_seconds(event["wall_time"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap().into());
-            events.push(unix_seconds(message.arrived) - decoded);
-            states.push(unix_seconds(state.arrived) - decoded);
+            events.push(delay(&event, message.arrived));
+            states.push(delay(&event, state.arrived));
         }
     }
     vec![
         ("Decoded frame to MQTT event".into(), quantile(events, 0.5)),
         ("Decoded frame to MQTT snapshot and state".into(), quantile(states, 0.5)),
     ]
+}
+
+/// A visit starts with the frame of its first motion.
+fn webhook(server: &WebhookServer) -> Column {
+    let delays = server.posts().iter().map(|post| delay(&post.body, post.arrived)).collect();
+    vec![("A visit's first motion to its webhook, with the picture".into(), quantile(delays, 0.5))]
+}
+
+/// The seconds from the decoding of an event's frame.
+fn delay(event: &Value, arrived: SystemTime) -> f64 {
+    let decoded: jiff::Timestamp = event["wall_time"].as_str().unwrap().parse().unwrap();
+    unix_seconds(arrived) - unix_seconds(decoded.into())
 }
 
 fn pictures(daemon: &Daemon) -> Column {
@@ -113,7 +127,7 @@ fn restarts(daemon: &mut Daemon) -> Column {
     let restart = |_| {
         let stop = daemon.stop("TERM").1.as_secs_f64();
         let state = file.load().unwrap();
-        let save = seconds(|| file.save(&state));
+        let save = seconds(|| _ = file.save(state, &[]));
         let start = seconds(|| {
             daemon.restart();
             MaskClient::unix(daemon, "street").read();

@@ -7,8 +7,9 @@ mod support;
 
 use std::time::{Duration, Instant};
 
+use bgsubd::archive::{EventRecord, Store};
 use bgsubd::events::{Event, EventKind};
-use bgsubd::publish::history::{Snapshot, Store};
+use bgsubd::publish::picture::Jpeg;
 use jiff::Timestamp;
 use support::browser::Browser;
 use support::daemon::{Daemon, camera};
@@ -25,7 +26,7 @@ fn history() {
     let daemon = Daemon::start_with("", |folder, _| {
         std::fs::create_dir(folder.join("state")).unwrap();
         let mut store = Store::open(&folder.join("state/history.sqlite")).unwrap();
-        let snapshot = Snapshot { jpeg: vec![0; 3000], privacy: Vec::new() };
+        let snapshot = Jpeg::new(vec![0; 3000], Vec::new());
         for number in 0..100_000 {
             let event = Event {
                 kind: EventKind::MotionStart { boxes: vec![Default::default()] },
@@ -35,7 +36,7 @@ fn history() {
                 time: 0.0,
                 wall_time: Some(Timestamp::now() - Duration::from_secs(20 * (100_000 - number))),
             };
-            store.insert(&[event], Some(&snapshot)).unwrap();
+            store.insert(&[EventRecord { event, outline: None }], Some(&snapshot)).unwrap();
         }
     });
     let oldest = format!("camera=c3&until={}", Timestamp::now() - Duration::from_secs(20 * 99_000));

@@ -154,3 +154,13 @@ fn every_start_gets_its_end_whatever_breaks_the_motion_off() {
     assert_motion_is_paired(&written);
     wait_for("the same events on HTTP", || (events.all() == written).then_some(()));
 }
+
+#[test]
+fn an_events_file_that_cannot_be_written_does_not_stop_detection() {
+    let mut puppet = Puppet::new("porch", street());
+    let daemon = Daemon::start_with(&puppet.table(), |_, run| _ = run.args(["--events", "/dev/full"]));
+    puppet.play_until(&daemon, LEARNED);
+    daemon.wait_for_log("No space left");
+    puppet.play_until(&daemon, CROSSING);
+    assert_eq!(daemon.status("porch")["motion"], true);
+}

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use bgsubd::capture::Source;
 use bgsubd::config::Config;
-use bgsubd::daemon::{SavedState, StateError};
 use bgsubd::events::CameraState;
 use bgsubd::frame::{BitMask, Range, Size};
 use bgsubd::mask::Blob;
 use bgsubd::model::Background;
 use bgsubd::publish::live::{EncodedMask, MaskHeader, MaskMessage};
+use bgsubd::saved::{SavedState, StateError};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

@@ -10,6 +10,7 @@ mod correcting;
 mod formats;
 mod history;
 mod home_assistant;
+mod hooks;
 mod limits;
 mod masks;
 mod mqtt;
@@ -20,6 +21,7 @@ mod restart;
 mod stage;
 mod streams;
 mod systemd;
+mod visits;
 
 use std::collections::BTreeSet;
 

@@ -17,7 +17,7 @@ fn porch(leaf: &str) -> String {
     format!("bgsubd/box/cameras/porch/{leaf}")
 }
 
-fn events(subscriber: &Subscriber) -> Vec<Value> {
+pub fn events(subscriber: &Subscriber) -> Vec<Value> {
     subscriber.on("bgsubd/box/events").iter().map(|json| serde_json::from_slice(json).unwrap()).collect()
 }
 
@@ -112,7 +112,7 @@ fn detection_goes_on_through_an_outage_and_the_state_and_the_missing_end_follow_
     after.wait_for(&porch("motion"), "ON");
     after.wait_for(&porch("state"), "ready");
     let retained = broker.retained();
-    assert!(discovered.len() == 6 && discovered.iter().all(|topic| retained.contains_key(topic)));
+    assert!(discovered.len() == 12 && discovered.iter().all(|topic| retained.contains_key(topic)));
 
     puppet.play_until(&daemon, 2.0 * ROUND + GONE);
     wait_for("the ends", || (events(&after).iter().filter(|it| it["type"] == "motion_end").count() == 4).then_some(()));
@@ -176,5 +176,25 @@ fn two_boxes_with_the_same_file_share_a_broker_without_clashing() {
     assert_eq!(subscriber.on(&format!("{second}/cameras/porch/motion")), [b"OFF"]);
     let configs = broker.retained().into_iter().filter(|(topic, _)| topic.ends_with("/config"));
     let ids = configs.map(|(_, json)| serde_json::from_slice::<Value>(&json).unwrap()["unique_id"].to_string());
-    assert_eq!(ids.collect::<BTreeSet<_>>().len(), 10);
+    assert_eq!(ids.collect::<BTreeSet<_>>().len(), 20);
+}
+
+#[test]
+fn the_last_motion_outlasts_a_reconnection_and_a_restart_with_a_private_area() {
+    let (mut broker, mut puppet) = (Broker::start(), Puppet::new("porch", street()));
+    let before = broker.subscribe();
+    let mut daemon = Daemon::start(&(broker.table() + "node = 'box'\n" + &puppet.table() + crate::privacy::PRIVATE));
+    before.wait_for(STATUS, "online");
+    puppet.play_until(&daemon, GONE);
+    before.wait_for(&porch("motion"), "OFF");
+    let motion = before.on(&porch("snapshot")).pop().unwrap();
+
+    broker.restart();
+    let after = broker.subscribe();
+    assert!(wait_for("the picture", || after.on(&porch("snapshot")).pop()) == motion);
+    daemon.restart();
+    // Only the broker has it now, and the daemon blanks it again to be sure.
+    let again = wait_for("the picture again", || after.on(&porch("snapshot")).get(1).cloned());
+    let [motion, again] = [motion, again].map(|jpeg| image::load_from_memory(&jpeg).unwrap().into_rgb8());
+    assert!(motion.iter().zip(again.iter()).all(|(one, other)| one.abs_diff(*other) < 40));
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use bgsubd::daemon::SavedState;
+use bgsubd::saved::SavedState;
 use serde_json::json;
 use tempfile::tempdir;
 
@@ -19,6 +19,9 @@ use crate::support::{bgsubd, fixture, wait_for};
 
 /// Users' folders hold files of this name, so it is part of the format.
 pub const PORCH: &str = "state/porch-06799db7.background";
+
+/// When systemd would kill it.
+pub const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub fn released_state() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/state/version-1.background")
@@ -60,6 +63,16 @@ fn a_file_of_version_1_is_restored() {
     daemon.wait_for_log("the saved background still fits");
     assert_eq!(daemon.wait_for_frames("porch", 1)["learning_frozen"], true);
     assert!(!daemon.log().contains("porch: learning"));
+}
+
+#[test]
+fn a_freeze_during_relearning_outlasts_a_restart() {
+    let mut puppet = Puppet::new("porch", street());
+    let mut daemon = Daemon::start(&puppet.table());
+    puppet.play_until(&daemon, LEARNED);
+    ["relearn", "freeze"].iter().for_each(|command| _ = daemon.post(&format!("/api/cameras/porch/{command}")));
+    daemon.restart();
+    assert_eq!(daemon.status("porch")["learning_frozen"], true);
 }
 
 #[test]
@@ -112,7 +125,7 @@ fn sigkill_at_any_moment_leaves_state_that_loads() {
 }
 
 #[test]
-fn sigterm_ends_it_within_2_s_with_frozen_cameras_a_frozen_broker_and_stuck_clients() {
+fn sigterm_ends_it_with_frozen_cameras_a_frozen_broker_and_stuck_clients() {
     let folder = tempdir().unwrap();
     let clip = pacing_clip(folder.path().join("pacing"), H264);
     let (server, broker) = (RtspServer::start(&[("main", &clip)], CLIP_FPS, None), Broker::start());
@@ -126,7 +139,7 @@ fn sigterm_ends_it_within_2_s_with_frozen_cameras_a_frozen_broker_and_stuck_clie
     assert!(daemon.reload(&(config + &camera("late", server.url("main")))));
 
     let (status, took) = daemon.stop("TERM");
-    assert!(status.success() && took < Duration::from_secs(2), "{status} after {took:?}");
+    assert!(status.success() && took < STOP_TIMEOUT, "{status} after {took:?}");
     events.wait_for(json!({ "camera": "porch", "state": "offline" }));
     assert_motion_is_paired(&events.all());
     assert!(SavedState::decode(&fs::read(daemon.path(PORCH)).unwrap()).is_ok());

@@ -23,6 +23,9 @@ pub const CLIP_FPS: u32 = 10;
 pub const LEARNED: f32 = 9.0;
 pub const CROSSING: f32 = 13.0;
 pub const GONE: f32 = 21.0;
+/// With [`SHORT_GAP`], the visit has ended by then.
+pub const OVER: f32 = 24.0;
+pub const SHORT_GAP: &str = "visit_gap_seconds = 2\n";
 /// After this long, somebody else crosses.
 pub const ROUND: f32 = 15.0;
 

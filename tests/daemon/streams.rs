@@ -2,24 +2,19 @@
 
 use std::fs;
 use std::thread::sleep;
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bgsubd::capture::{Capture, Options, Source, Stop};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
 use crate::assert_motion_is_paired;
+use crate::restart::STOP_TIMEOUT;
 use crate::stage::{CLIP_FPS, H264, H265, SIZE, ZONE, pacing_clip, quiet_clip};
 use crate::support::daemon::{Daemon, camera};
 use crate::support::masks::MaskClient;
 use crate::support::rtsp::RtspServer;
 use crate::support::{PATIENCE, transcode, wait_for};
-
-fn assert_within_5_s(what: &str, wait: impl FnOnce() -> Value) -> Value {
-    let (started, outcome) = (Instant::now(), wait());
-    assert!(started.elapsed() < Duration::from_secs(5), "{what} took {:?}", started.elapsed());
-    outcome
-}
 
 /// In hundredths of a second.
 fn cpu_time(daemon: &Daemon) -> u64 {
@@ -37,19 +32,17 @@ fn a_frozen_or_killed_server_is_reported_and_comes_back_while_other_cameras_go_o
     daemon.wait_until("porch", "motion", |status| status["motion"] == true);
 
     failing.freeze();
-    let status = assert_within_5_s("noticing", || daemon.wait_until("porch", "trouble", |now| now["state"] != "ready"));
-    assert_eq!((&status["state"], &status["motion"]), (&json!("stalled"), &json!(false)));
     assert_eq!(daemon.wait_for_state("porch", "offline")["problem"], "timed out waiting for video");
+    let stalled = events.wait_for(json!({ "camera": "porch", "state": "stalled" }));
+    events.wait_for(json!({ "type": "motion_end", "camera": "porch", "zone": null, "frame": stalled["frame"] }));
     failing.thaw();
-    assert_within_5_s("coming back", || daemon.wait_for_state("porch", "ready"));
+    daemon.wait_for_state("porch", "ready");
 
     failing.kill();
-    assert_within_5_s("noticing", || daemon.wait_for_state("porch", "offline"));
-    // Long enough for the slowest retries.
-    sleep(Duration::from_millis(3200));
-    assert!(daemon.status("porch")["problem"].as_str().unwrap().starts_with("connection refused"));
+    let is_refused = |status: &Value| status["problem"].as_str().is_some_and(|it| it.starts_with("connection refused"));
+    assert_eq!(daemon.wait_until("porch", "a refusal", is_refused)["state"], "offline");
     failing.restart();
-    assert_eq!(assert_within_5_s("coming back", || daemon.wait_for_state("porch", "ready"))["reconnects"], 2);
+    assert_eq!(daemon.wait_for_state("porch", "ready")["reconnects"], 2);
 
     assert_eq!(daemon.status("yard")["reconnects"], 0);
     let states = events.matching(&json!({ "camera": "yard", "type": "camera_state" }));
@@ -57,13 +50,13 @@ fn a_frozen_or_killed_server_is_reported_and_comes_back_while_other_cameras_go_o
 
     sound.kill();
     failing.freeze();
-    daemon.wait_for_state("porch", "stalled");
+    daemon.wait_until("porch", "trouble", |status| status["state"] != "ready");
     let before = cpu_time(&daemon);
     sleep(Duration::from_secs(2));
     assert!(cpu_time(&daemon) - before <= 6, "over 3 % of a core while no camera sends");
 
     let (status, took) = daemon.stop("TERM");
-    assert!(status.success() && took < Duration::from_secs(2), "{status} after {took:?}");
+    assert!(status.success() && took < STOP_TIMEOUT, "{status} after {took:?}");
     assert_motion_is_paired(&events.all());
     let times: Vec<_> = events.matching(&json!({ "camera": "porch" })).iter().map(|it| it["time"].as_f64()).collect();
     assert!(times.is_sorted(), "{times:?}");

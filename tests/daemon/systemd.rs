@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::linux::net::SocketAddrExt;
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
@@ -79,4 +80,24 @@ fn the_watchdog_is_fed_while_a_camera_is_offline_but_not_while_its_analysis_hang
     fs::write(&pipe, "").unwrap();
     manager.wait_for("WATCHDOG=1", fed + 1);
     wait_for("health", || (daemon.request("GET", "/healthz", &[], b"").status == 200).then_some(()));
+}
+
+#[test]
+fn lines_have_a_priority_if_they_go_to_the_journal() {
+    for is_journal in [true, false] {
+        let daemon = Daemon::start_with("[[camera]]\nname = 'porch'\nsource = 'missing.mp4'\n", |folder, run| {
+            let log = folder.join("log").metadata().unwrap();
+            run.env("JOURNAL_STREAM", format!("{}:{}", log.dev(), log.ino() + u64::from(!is_journal)));
+        });
+        daemon.wait_for_log("porch: offline");
+        assert!(!daemon.reload("mistake"));
+        for (text, priority) in [("listening on", "<6>"), ("porch: offline", "<4>"), ("configuration stays", "<3>")] {
+            let log = daemon.log();
+            assert_eq!(
+                log.lines().find(|line| line.contains(text)).unwrap().starts_with(priority),
+                is_journal,
+                "{log}"
+            );
+        }
+    }
 }

@@ -30,8 +30,18 @@ impl MaskClient {
 
     /// A refusal gives its HTTP status.
     pub fn web(daemon: &Daemon, camera: &str, headers: &[(&'static str, &str)]) -> Result<Self, u16> {
-        let mut request =
-            format!("ws://{}{}/masks", daemon.address, camera_path(camera)).into_client_request().unwrap();
+        Self::web_at(daemon, &format!("{}/masks", camera_path(camera)), headers)
+    }
+
+    /// As [`Self::both`], and each message is followed by its [`Self::frame`].
+    pub fn with_frames(daemon: &Daemon, camera: &str, format: &str) -> [Self; 2] {
+        let path = format!("{}/masks?frame={format}", camera_path(camera));
+        let web = Self::web_at(daemon, &path, &[("authorization", &daemon.bearer())]).unwrap();
+        [Self::unix(daemon, &format!("{camera}\t{format}")), web]
+    }
+
+    fn web_at(daemon: &Daemon, path: &str, headers: &[(&'static str, &str)]) -> Result<Self, u16> {
+        let mut request = format!("ws://{}{path}", daemon.address).into_client_request().unwrap();
         for (name, value) in headers {
             request.headers_mut().insert(*name, value.parse().unwrap());
         }
@@ -64,6 +74,15 @@ impl MaskClient {
                 }
             },
         }
+    }
+
+    pub fn frame(&mut self) -> Vec<u8> {
+        let Self::Unix(stream, _) = self else { return self.bytes() };
+        let mut length = [0; 4];
+        stream.read_exact(&mut length).unwrap();
+        let mut frame = vec![0; u32::from_le_bytes(length) as usize];
+        stream.read_exact(&mut frame).unwrap();
+        frame
     }
 
     pub fn try_read(&mut self) -> Result<MaskMessage, MessageError> {

@@ -9,6 +9,7 @@ pub mod masks;
 pub mod mjpeg;
 pub mod mosquitto;
 pub mod rtsp;
+pub mod webhook;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

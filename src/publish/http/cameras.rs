@@ -10,6 +10,7 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, post};
+use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 
 use super::error::{ApiError, ApiResult};
@@ -68,9 +69,9 @@ pub(super) struct Status {
 
 impl From<&Arc<Feed>> for Status {
     fn from(feed: &Arc<Feed>) -> Self {
-        let (tuning, size) = (feed.tuning(), feed.newest().map(|shot| shot.mask.size()).unwrap_or_default());
+        let (setup, size) = (feed.setup(), feed.newest().map(|shot| shot.mask.size()).unwrap_or_default());
         let (health, counters) = (feed.health.lock().clone(), *feed.counters.lock());
-        let settings = tuning.settings.clone();
+        let settings = setup.settings.clone();
         Self {
             name: settings.camera,
             health,
@@ -78,17 +79,17 @@ impl From<&Arc<Feed>> for Status {
             height: size.height,
             fps: (feed.fps() * 10.0).round() / 10.0,
             counters,
-            source: tuning.source.clone(),
-            has_login: tuning.has_login,
+            source: setup.source.clone(),
+            has_login: setup.has_login,
             model: settings.model.kind,
             sensitivity: settings.sensitivity,
             visit_gap_seconds: settings.visit_gap_seconds,
-            clips: tuning.clips,
+            clips: setup.clips,
             zones: settings.zones,
             lines: settings.lines,
             ignore: settings.ignore,
             privacy: settings.privacy,
-            revision: tuning.revision(),
+            revision: setup.revision(),
         }
     }
 }
@@ -102,13 +103,22 @@ pub(super) async fn one(Camera(feed): Camera) -> Json<Status> {
 }
 
 pub(super) async fn activity(Camera(feed): Camera) -> Json<Activity> {
-    Json(feed.activity.lock().clone())
+    Json(feed.activity())
 }
 
 pub(super) fn command(command: Command) -> MethodRouter<Arc<Api>> {
     post(move |Camera(feed): Camera| async move {
         feed.obey(command).await?;
         ApiResult::Ok(Json(Status::from(&feed)))
+    })
+}
+
+pub(super) fn command_for_all(command: Command) -> MethodRouter<Arc<Api>> {
+    post(move |State(api): Shared| async move {
+        // One camera that is too busy must not keep the command from the others.
+        let outcomes = join_all(api.hub.feeds().iter().map(|feed| feed.obey(command))).await;
+        outcomes.into_iter().collect::<Result<(), _>>()?;
+        ApiResult::Ok(StatusCode::NO_CONTENT)
     })
 }
 

@@ -1,90 +1,114 @@
-//! Metrics for Prometheus, read from the feeds at each scrape.
+//! Metrics for Prometheus, read at each scrape.
 
 use std::fmt;
-use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use prometheus_client::collector::Collector;
-use prometheus_client::encoding::{DescriptorEncoder, NoLabelSet, text};
-use prometheus_client::metrics::MetricType;
+use prometheus_client::encoding::{
+    DescriptorEncoder, EncodeCounterValue, EncodeGaugeValue, MetricEncoder, NoLabelSet, text,
+};
+use prometheus_client::metrics::MetricType::{self, Counter, Gauge};
 use prometheus_client::registry::Registry;
 
-use super::Shared;
 use super::error::{ApiError, ApiResult};
+use super::{Api, Shared};
 use crate::events::CameraState;
-use crate::publish::live::{Feed, Hub};
+use crate::publish::live::Feed;
 use crate::publish::picture::Effort;
 
-type Reading = (&'static str, &'static str, fn(&Feed) -> f64);
+type Reading = (&'static str, &'static str, MetricType, fn(&Feed) -> f64);
 
-const COUNTERS: [Reading; 5] = [
-    ("bgsubd_frames", "Frames analysed.", |feed| feed.counters.lock().frames as f64),
-    ("bgsubd_dropped_frames", "Frames dropped for lack of time.", |feed| feed.counters.lock().dropped as f64),
-    ("bgsubd_damaged_frames", "Frames with decoding errors.", |feed| feed.counters.lock().damaged as f64),
-    ("bgsubd_reconnects", "Times that the stream came back.", |feed| feed.counters.lock().reconnects as f64),
-    ("bgsubd_analysis_seconds", "Time spent on analysis.", |feed| feed.counters.lock().analysis_seconds),
+const OF_EACH_CAMERA: [Reading; 12] = [
+    ("frames", "Frames analysed.", Counter, |feed| feed.counters.lock().frames as f64),
+    ("dropped_frames", "Frames dropped for lack of time.", Counter, |feed| feed.counters.lock().dropped as f64),
+    ("damaged_frames", "Frames with decoding errors.", Counter, |feed| feed.counters.lock().damaged as f64),
+    ("reconnects", "Times that the stream came back.", Counter, |feed| feed.counters.lock().reconnects as f64),
+    ("analysis_seconds", "Time spent on analysis.", Counter, |feed| feed.counters.lock().analysis_seconds),
+    ("visits", "Visits begun.", Counter, |feed| feed.counters.lock().visits as f64),
+    ("frame_rate", "Frames analysed each second.", Gauge, |feed| feed.fps().into()),
+    ("foreground_ratio", "Share of the newest mask.", Gauge, |feed| feed.newest().map_or(0.0, |it| it.share().into())),
+    ("motion", "1 during motion.", Gauge, |feed| feed.health.lock().motion.into()),
+    ("occupied", "1 while anything is present.", Gauge, |feed| feed.health.lock().occupied.into()),
+    ("armed", "1 while it is armed.", Gauge, |feed| feed.health.lock().switches.armed.into()),
+    ("learning_frozen", "1 while it is frozen.", Gauge, |feed| feed.health.lock().switches.learning_frozen.into()),
 ];
 
-const GAUGES: [Reading; 4] = [
-    ("bgsubd_frame_rate", "Frames analysed each second.", |feed| feed.fps().into()),
-    ("bgsubd_foreground_ratio", "Share of the newest mask.", |feed| {
-        feed.newest().map_or(0.0, |shot| shot.share().into())
-    }),
-    ("bgsubd_motion", "1 during motion.", |feed| feed.health.lock().motion.into()),
-    ("bgsubd_learning_frozen", "1 while learning is frozen.", |feed| feed.health.lock().learning_frozen.into()),
-];
+type Labels = Vec<(&'static str, String)>;
 
-struct Scrape(Arc<Hub>);
+/// A metric and its samples. It is made anew for each scrape, so those of a removed camera go with it.
+#[derive(Debug)]
+struct Metric<Number> {
+    name: &'static str,
+    help: &'static str,
+    kind: MetricType,
+    samples: Vec<(Labels, Number)>,
+}
 
-impl fmt::Debug for Scrape {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Scrape")
+impl<Number> Collector for Metric<Number>
+where
+    Number: EncodeCounterValue + EncodeGaugeValue + fmt::Debug + Send + Sync + 'static,
+{
+    fn encode(&self, mut out: DescriptorEncoder) -> fmt::Result {
+        let name = format!("bgsubd_{}", self.name);
+        let mut metric = out.encode_descriptor(&name, self.help, None, self.kind)?;
+        let write = |sample: &mut MetricEncoder, value: &Number| match self.kind {
+            Counter => sample.encode_counter::<NoLabelSet, _, f64>(value, None),
+            _ => sample.encode_gauge(value),
+        };
+        self.samples.iter().try_for_each(|(labels, value)| match labels.is_empty() {
+            true => write(&mut metric, value),
+            false => write(&mut metric.encode_family(labels)?, value),
+        })
     }
 }
 
-impl Collector for Scrape {
-    fn encode(&self, mut out: DescriptorEncoder) -> fmt::Result {
-        let feeds = self.0.feeds();
-        for (readings, kind) in [(&COUNTERS[..], MetricType::Counter), (&GAUGES[..], MetricType::Gauge)] {
-            for (name, help, read) in readings {
-                let mut metric = out.encode_descriptor(name, help, None, kind)?;
-                for feed in &feeds {
-                    let labels = [("camera", feed.name.as_str())];
-                    let mut sample = metric.encode_family(&labels)?;
-                    match kind {
-                        MetricType::Counter => sample.encode_counter::<NoLabelSet, _, f64>(&read(feed), None)?,
-                        _ => sample.encode_gauge(&read(feed))?,
-                    }
-                }
+fn collect(api: &Api) -> Registry {
+    let feeds = api.hub.feeds();
+    let (mut states, mut zones, mut crossings, mut calls) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for feed in &feeds {
+        let (camera, health) = (|| ("camera", feed.name.clone()), feed.health.lock().clone());
+        for state in CameraState::ALL {
+            states.push((vec![camera(), ("state", state.to_string())], (state == health.state).into()));
+        }
+        for zone in feed.setup().settings.zones.iter().map(|zone| &zone.name) {
+            zones.push((vec![camera(), ("zone", zone.clone())], health.zones_occupied.contains(zone).into()));
+        }
+        for (line, counts) in health.line_counts {
+            for (direction, count) in counts {
+                crossings.push((vec![camera(), ("line", line.clone()), ("direction", direction)], count));
             }
         }
-        let mut metric =
-            out.encode_descriptor("bgsubd_camera_state", "1 for the current state.", None, MetricType::Gauge)?;
-        for feed in &feeds {
-            let current = feed.health.lock().state;
-            for state in CameraState::ALL {
-                let labels = [("camera", feed.name.clone()), ("state", state.to_string())];
-                metric.encode_family(&labels)?.encode_gauge(&i64::from(state == current))?;
-            }
-        }
-        out.encode_descriptor(
-            "bgsubd_encoded_pictures",
-            "Pictures encoded, snapshots too.",
-            None,
-            MetricType::Counter,
-        )?
-        .encode_counter::<NoLabelSet, _, f64>(&Effort::so_far().pictures, None)?;
-        let mut metric =
-            out.encode_descriptor("bgsubd_clients", "Clients of masks or events.", None, MetricType::Gauge)?;
-        metric.encode_gauge(&(self.0.clients() as i64))
     }
+    for hook in api.hooks.status() {
+        for (outcome, count) in [("delivered", hook.delivered), ("failed", hook.failed), ("dropped", hook.dropped)] {
+            calls.push((vec![("hook", hook.number.to_string()), ("outcome", outcome.into())], count));
+        }
+    }
+    let alone = |value: u64| vec![(Vec::new(), value)];
+    let mut registry = Registry::default();
+    for (name, help, kind, read) in OF_EACH_CAMERA {
+        let samples = feeds.iter().map(|feed| (vec![("camera", feed.name.clone())], read(feed))).collect();
+        registry.register_collector(Box::new(Metric { name, help, kind, samples }));
+    }
+    let others = [
+        ("camera_state", "1 for the current state.", Gauge, states),
+        ("zone_occupied", "1 while anything is in the zone.", Gauge, zones),
+        ("line_crossings", "Objects that crossed the line.", Counter, crossings),
+        ("hook_calls", "Events given to hooks.", Counter, calls),
+        ("history_lost_events", "Events that could not be kept.", Counter, alone(api.archive.status().lost_events)),
+        ("encoded_pictures", "Pictures encoded, snapshots too.", Counter, alone(Effort::so_far().pictures)),
+        ("clients", "Clients of masks or events.", Gauge, alone(api.hub.clients() as u64)),
+    ];
+    for (name, help, kind, samples) in others {
+        registry.register_collector(Box::new(Metric::<u64> { name, help, kind, samples }));
+    }
+    registry
 }
 
 pub(super) async fn render(State(api): Shared) -> ApiResult<impl IntoResponse> {
-    let (mut registry, mut body) = (Registry::default(), String::new());
-    registry.register_collector(Box::new(Scrape(api.hub.clone())));
-    text::encode(&mut body, &registry).map_err(|error| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
+    let mut body = String::new();
+    text::encode(&mut body, &collect(&api)).map_err(|error| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
     Ok(([("content-type", "application/openmetrics-text; version=1.0.0; charset=utf-8")], body))
 }

@@ -14,12 +14,12 @@ mod streams;
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::Response;
 use axum::routing::{get, post};
+use axum::{Json, Router};
 use parking_lot::RwLock;
 use tokio::sync::mpsc;
 
@@ -28,15 +28,17 @@ pub use auth::{Access, Token};
 use error::ApiError;
 pub use server::{MAX_CONNECTIONS, serve};
 
-use super::history::History;
+use super::hooks::Hooks;
 use super::live::{Command, Hub, Layer};
+use crate::archive::Archive;
 
 pub const MAX_BODY_BYTES: usize = 1 << 20;
 
 /// What the handlers work with.
 pub struct Api {
     pub hub: Arc<Hub>,
-    pub history: History,
+    pub archive: Archive,
+    pub hooks: Arc<Hooks>,
     pub access: Access,
     /// Requests that only the owner of the configuration can carry out.
     pub admin: mpsc::Sender<Admin>,
@@ -54,9 +56,10 @@ fn router(api: Arc<Api>) -> Router {
         .route("/metrics", get(metrics::render))
         .route("/api/session", get(page::about).post(auth::sign_in).delete(auth::sign_out))
         .route("/api/events", get(streams::events))
-        .route("/api/history", get(history::search))
-        .route("/api/history/status", get(history::status))
-        .route("/api/history/{id}/snapshot.jpg", get(history::snapshot))
+        .merge(history::routes())
+        .route("/api/hooks", get(async |State(api): Shared| Json(api.hooks.status())))
+        .route("/api/arm", cameras::command_for_all(Command::Arm))
+        .route("/api/disarm", cameras::command_for_all(Command::Disarm))
         .route("/api/pictures", post(pictures::next))
         .route("/api/reload", get(admin::compare).post(admin::reload))
         .route("/api/probe", post(admin::probe_new))
@@ -72,6 +75,9 @@ fn router(api: Arc<Api>) -> Router {
         .route("/api/cameras/{name}/relearn", cameras::command(Command::Relearn))
         .route("/api/cameras/{name}/freeze", cameras::command(Command::Freeze))
         .route("/api/cameras/{name}/resume", cameras::command(Command::Resume))
+        .route("/api/cameras/{name}/arm", cameras::command(Command::Arm))
+        .route("/api/cameras/{name}/disarm", cameras::command(Command::Disarm))
+        .route("/api/cameras/{name}/retry", cameras::command(Command::Retry))
         .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "there is no such path"))
         .layer(from_fn_with_state(api.clone(), auth::guard))
         .route("/healthz", get(healthz))

@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use axum::Extension;
 use axum::body::Bytes;
-use axum::extract::State;
+use axum::extract::rejection::QueryRejection;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
+use axum::extract::{Query, State};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::{SinkExt, StreamExt, stream};
+use serde::Deserialize;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::time::sleep;
 
@@ -16,7 +18,7 @@ use super::Shared;
 use super::auth::Pass;
 use super::cameras::Camera;
 use super::error::ApiResult;
-use crate::publish::live::{Notice, Subscription};
+use crate::publish::live::{FrameFormat, Notice, Subscription};
 
 /// Clients have nothing to say beyond control frames.
 const MAX_INCOMING_BYTES: usize = 1024;
@@ -41,13 +43,19 @@ pub(super) async fn events(State(api): Shared, Extension(pass): Extension<Pass>)
     Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
 }
 
+#[derive(Deserialize)]
+pub(super) struct MaskOptions {
+    frame: Option<FrameFormat>,
+}
+
 pub(super) async fn masks(
     State(api): Shared,
     Extension(pass): Extension<Pass>,
     Camera(feed): Camera,
+    options: Result<Query<MaskOptions>, QueryRejection>,
     upgrade: WebSocketUpgrade,
 ) -> ApiResult<Response> {
-    let (seat, masks) = (api.hub.seat()?, feed.subscribe());
+    let (seat, masks) = (api.hub.seat()?, feed.subscribe(options?.frame));
     let upgrade = upgrade.read_buffer_size(MAX_INCOMING_BYTES);
     let upgrade = upgrade.max_message_size(MAX_INCOMING_BYTES).max_frame_size(MAX_INCOMING_BYTES);
     Ok(upgrade.on_upgrade(|socket| async move {
@@ -67,9 +75,14 @@ async fn send_masks(mut socket: WebSocket, mut masks: Subscription) -> Result<()
     loop {
         tokio::select! {
             message = masks.next(), if has_read => {
-                let Some(message) = message else { return socket.send(Message::Close(None)).await };
+                let (Some(message), Ok(frame)) = (message, masks.frame().await) else {
+                    return socket.send(Message::Close(None)).await;
+                };
                 (sent, has_read) = (sent + 1, false);
                 socket.feed(Message::Binary(message.into())).await?;
+                if let Some(frame) = frame {
+                    socket.feed(Message::Binary(frame)).await?;
+                }
                 socket.send(Message::Ping(receipt(sent))).await?;
             }
             incoming = socket.recv() => match incoming.transpose()? {

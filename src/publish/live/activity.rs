@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use serde::Serialize;
 
-use crate::frame::BitMask;
+use crate::frame::{BitMask, Size};
+use crate::mask::{Polygon, polygon_mask};
 
 const SECONDS_KEPT: i64 = 600;
 const COLUMNS: usize = 64;
@@ -28,6 +29,17 @@ impl Default for Activity {
 }
 
 impl Activity {
+    /// Forgets the heat of every cell that reaches into a private area.
+    pub(super) fn cool(&mut self, privacy: &[Polygon]) {
+        const DETAIL: usize = 8;
+        let private = polygon_mask(privacy, Size::new(DETAIL * COLUMNS, DETAIL * ROWS));
+        for y in 0..DETAIL * ROWS {
+            for run in private.runs(y) {
+                self.heat[y / DETAIL * COLUMNS..][run.start / DETAIL..run.end.div_ceil(DETAIL)].fill(0.0);
+            }
+        }
+    }
+
     /// Counts a mask that has `share` set and was made in Unix second `second`, `elapsed` seconds after the last.
     pub(super) fn record(&mut self, second: i64, elapsed: f32, mask: &BitMask, share: f32) {
         match self.share.back_mut() {

@@ -1,34 +1,36 @@
 //! One camera as the publishers see it: its health, its newest picture and mask, and a way to command it.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::body::Bytes;
 use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 use tokio::sync::{oneshot, watch};
 use tokio::time::timeout;
 
 use super::subscription::Outlet;
-use super::{Activity, Layer, Shot, Subscription, View};
+use super::{Activity, Counters, FrameFormat, Health, Layer, LiveShot, Subscription, Switches, View};
 use crate::events::CameraState;
+use crate::frame::Background;
 use crate::mask::Polygon;
-use crate::model::Background;
 use crate::pipeline::Settings;
+use crate::publish::picture::Snapshot;
 
 /// How long a camera may take to answer a request.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// The frame rate is the mean over about this long.
 const RATE_WINDOW: Duration = Duration::from_secs(2);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
     Relearn,
     Freeze,
     Resume,
+    Arm,
+    Disarm,
+    /// Connects now, if the camera is offline.
+    Retry,
 }
 
 /// What a publisher asks of the camera's thread.
@@ -47,43 +49,35 @@ pub enum Unavailable {
     Encoding(anyhow::Error),
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Health {
-    pub state: CameraState,
-    /// Why there are no frames.
-    pub problem: Option<String>,
-    pub learning_frozen: bool,
-    /// Whether there is motion anywhere in the picture.
-    pub motion: bool,
-    pub zones_in_motion: BTreeSet<String>,
+/// What a snapshot was taken for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    Motion,
+    Visit,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Counters {
-    /// Frames analysed.
-    pub frames: u64,
-    /// Frames that were not analysed, for lack of time.
-    pub dropped: u64,
-    pub damaged: u64,
-    pub reconnects: u64,
-    pub analysis_seconds: f64,
+impl Occasion {
+    pub const ALL: [Self; 2] = [Self::Motion, Self::Visit];
 }
 
 /// How a camera is set up, with nothing secret in it.
 #[derive(Clone, Debug)]
-pub struct Tuning {
+pub struct Setup {
     pub source: String,
     pub has_login: bool,
     pub clips: bool,
     pub settings: Settings,
 }
 
-impl Tuning {
+impl Setup {
     /// Changes when the settings do, so that an editor can tell that what it shows is out of date.
     pub fn revision(&self) -> u32 {
         crc32fast::hash(format!("{self:?}").as_bytes())
     }
 }
+
+/// With the id of its visit.
+type KeptSnapshot = (Arc<Snapshot>, Option<u64>);
 
 struct Rate {
     since: Instant,
@@ -95,46 +89,79 @@ pub struct Feed {
     pub name: String,
     pub health: Mutex<Health>,
     pub counters: Mutex<Counters>,
-    pub activity: Mutex<Activity>,
-    tuning: Mutex<Arc<Tuning>>,
+    activity: Mutex<Activity>,
+    /// The last one for each occasion.
+    snapshots: Mutex<[Option<KeptSnapshot>; 2]>,
+    setup: Mutex<Arc<Setup>>,
     rate: Mutex<Rate>,
-    newest: watch::Sender<Option<Arc<Shot>>>,
+    newest: watch::Sender<Option<Arc<LiveShot>>>,
     masks: Outlet,
     requests: Sender<Request>,
 }
 
 impl Feed {
     /// The feed, and the requests that the camera's thread has to answer.
-    pub fn new(tuning: Tuning) -> (Self, Receiver<Request>) {
+    pub fn new(setup: Setup, switches: Switches) -> (Self, Receiver<Request>) {
         let (requests, inbox) = crossbeam_channel::bounded(32);
         let feed = Self {
-            name: tuning.settings.camera.clone(),
-            health: Mutex::new(Health { state: CameraState::Connecting, ..Health::default() }),
+            name: setup.settings.camera.clone(),
+            health: Mutex::new(Health::new(switches)),
             counters: Mutex::default(),
             activity: Mutex::default(),
-            tuning: Mutex::new(Arc::new(tuning)),
+            snapshots: Mutex::default(),
+            setup: Mutex::new(Arc::new(setup)),
             rate: Mutex::new(Rate { since: Instant::now(), frames: 0, fps: 0.0 }),
             newest: watch::Sender::new(None),
             masks: Outlet::new(),
             requests,
         };
+        feed.health.lock().set_lines(&feed.setup().settings.lines);
         (feed, inbox)
     }
 
-    pub fn tuning(&self) -> Arc<Tuning> {
-        self.tuning.lock().clone()
+    pub fn setup(&self) -> Arc<Setup> {
+        self.setup.lock().clone()
     }
 
-    pub fn set_tuning(&self, tuning: Tuning) {
-        *self.tuning.lock() = Arc::new(tuning);
+    pub fn set_setup(&self, setup: Setup) {
+        *self.setup.lock() = Arc::new(setup);
+        let settings = &self.setup().settings;
+        self.health.lock().set_lines(&settings.lines);
+        self.activity.lock().cool(&settings.privacy);
+        Occasion::ALL.iter().filter_map(|&each| self.last_snapshot(each)).for_each(|last| last.hide(&settings.privacy));
+    }
+
+    pub fn activity(&self) -> Activity {
+        let mut activity = self.activity.lock().clone();
+        activity.cool(&self.privacy());
+        activity
+    }
+
+    pub fn last_snapshot(&self, occasion: Occasion) -> Option<Arc<Snapshot>> {
+        self.snapshots.lock()[occasion as usize].clone().map(|(snapshot, _)| snapshot)
+    }
+
+    /// The best frame of a visit, if that is the camera's latest.
+    pub fn best_frame(&self, visit: u64) -> Option<Arc<Snapshot>> {
+        let (snapshot, of) = self.snapshots.lock()[Occasion::Visit as usize].clone()?;
+        (of == Some(visit)).then_some(snapshot)
+    }
+
+    pub fn keep_snapshot(&self, occasion: Occasion, snapshot: Arc<Snapshot>, visit: Option<u64>) {
+        self.snapshots.lock()[occasion as usize] = Some((snapshot, visit));
+    }
+
+    /// Keeps a snapshot from before the start, unless there is a newer one.
+    pub fn inherit_snapshot(&self, occasion: Occasion, snapshot: Arc<Snapshot>) {
+        self.snapshots.lock()[occasion as usize].get_or_insert((snapshot, None));
     }
 
     pub fn privacy(&self) -> Vec<Polygon> {
-        self.tuning().settings.privacy.clone()
+        self.setup().settings.privacy.clone()
     }
 
     /// Makes `shot` the newest, and returns the one before so that its memory can be used again.
-    pub fn publish(&self, shot: Arc<Shot>) -> Option<Arc<Shot>> {
+    pub fn publish(&self, shot: Arc<LiveShot>) -> Option<Arc<LiveShot>> {
         self.masks.offer(&shot);
         let before = self.newest.send_replace(Some(shot.clone()));
         let elapsed = before.as_ref().map_or(0.0, |before| (shot.header.time - before.header.time).clamp(0.0, 1.0));
@@ -155,7 +182,7 @@ impl Feed {
         if rate.since.elapsed() > 2 * RATE_WINDOW { 0.0 } else { rate.fps }
     }
 
-    pub fn newest(&self) -> Option<Arc<Shot>> {
+    pub fn newest(&self) -> Option<Arc<LiveShot>> {
         self.newest.borrow().clone()
     }
 
@@ -167,17 +194,22 @@ impl Feed {
     }
 
     /// The masks from the next one on.
-    pub fn subscribe(&self) -> Subscription {
-        self.masks.subscribe(self.newest().map_or(0, |shot| shot.header.sequence + 1))
+    pub fn subscribe(self: &Arc<Self>, frames: Option<FrameFormat>) -> Subscription {
+        self.masks.subscribe(Arc::downgrade(self), self.newest().map_or(0, |shot| shot.header.sequence + 1), frames)
     }
 
     pub async fn obey(&self, command: Command) -> Result<(), Unavailable> {
         self.ask(|done| Request::Obey(command, done)).await
     }
 
-    /// The newest shot and a picture of it. Each picture of a shot is encoded once, however many ask for it.
-    pub async fn picture(&self, view: View) -> Result<(Arc<Shot>, Bytes), Unavailable> {
+    /// The newest shot and a picture of it.
+    pub async fn picture(&self, view: View) -> Result<(Arc<LiveShot>, Bytes), Unavailable> {
         let shot = self.newest().ok_or(Unavailable::NoPicture)?;
+        self.picture_of(&shot, view).await.map(|bytes| (shot, bytes))
+    }
+
+    /// Each picture of a shot is encoded once, however many ask for it.
+    pub(super) async fn picture_of(&self, shot: &Arc<LiveShot>, view: View) -> Result<Bytes, Unavailable> {
         let privacy = self.privacy();
         let slot = shot.slot(view, &privacy);
         let encode = || async {
@@ -189,8 +221,7 @@ impl Feed {
             let encoded = tokio::task::spawn_blocking(move || shot.encode(view, background.as_ref(), &privacy)).await;
             encoded.map_err(anyhow::Error::from).flatten().map(Bytes::from).map_err(Unavailable::Encoding)
         };
-        let bytes = slot.get_or_try_init(encode).await?.clone();
-        Ok((shot, bytes))
+        slot.get_or_try_init(encode).await.cloned()
     }
 
     async fn ask<T>(&self, request: impl FnOnce(oneshot::Sender<T>) -> Request) -> Result<T, Unavailable> {

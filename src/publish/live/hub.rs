@@ -16,8 +16,8 @@ const NOTICES_KEPT: usize = 4096;
 #[derive(Clone, Debug)]
 pub enum Notice {
     Event(Arc<Event>),
-    /// Learning was frozen or resumed on the camera with this name.
-    Learning(String),
+    /// The health of the camera with this name has changed. It follows the events that changed it.
+    Changed(String),
     /// The list of cameras, or their settings, changed.
     Reconfigured,
     /// The daemon is stopping, and the last event has been sent.

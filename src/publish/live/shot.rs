@@ -9,19 +9,24 @@ use tokio::sync::OnceCell;
 
 use super::MaskHeader;
 use crate::capture::Frame;
-use crate::frame::BitMask;
-use crate::mask::Polygon;
-use crate::model::Background;
+use crate::frame::{Background, BitMask};
+use crate::mask::{Blob, Polygon};
 use crate::pipeline::Detection;
-use crate::publish::picture::{mask_png, picture_jpeg};
+use crate::publish::picture::{Snapshot, mask_png, picture_bgr, picture_jpeg};
 
 /// The pictures of one shot that are kept.
 const KEPT: usize = 6;
+const EVENT_WIDTH: usize = 960;
+const BEST_FRAME_WIDTH: usize = 1920;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layer {
     Frame,
-    Overlay { boxes: bool },
+    /// The frame as plain BGR bytes, at its full size.
+    Pixels,
+    Overlay {
+        boxes: bool,
+    },
     Background,
     Mask,
 }
@@ -33,14 +38,9 @@ pub struct View {
     pub max_width: usize,
 }
 
-impl View {
-    /// What goes with an event.
-    pub const SNAPSHOT: Self = Self { layer: Layer::Overlay { boxes: true }, max_width: 960 };
-}
-
 type Slot = Arc<OnceCell<Bytes>>;
 
-pub struct Shot {
+pub struct LiveShot {
     pub header: MaskHeader,
     pub frame: Frame,
     pub mask: BitMask,
@@ -48,11 +48,11 @@ pub struct Shot {
     pictures: Mutex<Vec<(View, Vec<Polygon>, Slot)>>,
 }
 
-impl Shot {
+impl LiveShot {
     /// Copies the mask into `spare`, whose memory comes from an earlier shot.
     pub fn new(camera: &str, sequence: u64, frame: Frame, detection: &Detection, mut spare: BitMask) -> Self {
         spare.copy_from(&detection.masks.foreground);
-        let (size, stamp) = (spare.size(), frame.stamp);
+        let (size, stamp) = (spare.size(), detection.stamp);
         let header = MaskHeader {
             camera: camera.into(),
             sequence,
@@ -74,6 +74,22 @@ impl Shot {
         self.share
     }
 
+    /// What goes with an event: the foreground tinted, and a frame around each of `boxes`.
+    pub fn marked(self: &Arc<Self>, boxes: &[Blob], privacy: &[Polygon]) -> Arc<Snapshot> {
+        let (shot, boxes) = (self.clone(), boxes.to_vec());
+        Arc::new(Snapshot::new(privacy, move |privacy| {
+            picture_jpeg(&shot.frame.picture(), Some((&shot.mask, &boxes)), privacy, EVENT_WIDTH)
+        }))
+    }
+
+    /// What goes with a visit.
+    pub fn clean(self: &Arc<Self>, privacy: &[Polygon]) -> Arc<Snapshot> {
+        let shot = self.clone();
+        Arc::new(Snapshot::new(privacy, move |privacy| {
+            picture_jpeg(&shot.frame.picture(), None, privacy, BEST_FRAME_WIDTH)
+        }))
+    }
+
     /// Where the encoded picture is kept.
     pub(super) fn slot(&self, view: View, privacy: &[Polygon]) -> Slot {
         let mut pictures = self.pictures.lock();
@@ -90,6 +106,7 @@ impl Shot {
         let picture = background.map_or_else(|| self.frame.picture(), |background| background.picture.view());
         let found = match view.layer {
             Layer::Mask => return Ok(mask_png(&self.mask, privacy)?),
+            Layer::Pixels => return Ok(picture_bgr(&picture, privacy)?),
             Layer::Overlay { boxes } => Some((&self.mask, if boxes { &self.header.boxes[..] } else { &[] })),
             Layer::Frame | Layer::Background => None,
         };

@@ -2,6 +2,7 @@
 
 mod discovery;
 mod outbox;
+mod pictures;
 mod session;
 mod topics;
 
@@ -83,10 +84,10 @@ pub fn client(
 ) -> native_tls::Result<impl Future<Output = ()> + use<>> {
     let topics = Topics::new(&settings, node);
     let outbox = Outbox::new(hub.listen(), topics.events());
-    Ok(run(options(&settings, &topics)?, topics, settings.discovery, hub, outbox))
+    Ok(run(options(&settings, &topics)?, topics, settings, hub, outbox))
 }
 
-async fn run(options: MqttOptions, topics: Topics, discovery: bool, hub: Arc<Hub>, mut outbox: Outbox) {
+async fn run(options: MqttOptions, topics: Topics, settings: MqttSettings, hub: Arc<Hub>, mut outbox: Outbox) {
     let (host, port) = options.broker_address();
     let (broker, mut reported) = (format!("MQTT broker {host}:{port}"), String::new());
     loop {
@@ -105,7 +106,7 @@ async fn run(options: MqttOptions, topics: Topics, discovery: bool, hub: Arc<Hub
                 let (deliver, incoming) = mpsc::channel(4096);
                 let session = async {
                     // If it fails, the connection has failed, and that has the better error.
-                    let _ = Session::new(&client, &topics, &hub, discovery).run(&mut outbox, incoming).await;
+                    let _ = Session::new(&client, &topics, &hub, &settings).run(&mut outbox, incoming).await;
                     std::future::pending::<Infallible>().await
                 };
                 tokio::select! {

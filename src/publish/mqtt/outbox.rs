@@ -1,4 +1,4 @@
-//! Carries motion events across an outage, so that a subscriber who saw a start sees its end.
+//! Carries motion and visits across an outage, so that a subscriber who saw a start sees its end.
 //!
 //! What began and ended during the outage is left out: an automation would take it for news.
 
@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rumqttc::{AsyncClient, ClientError, QoS, Request};
 use tokio::sync::broadcast::Receiver;
 
-use crate::events::{Event, EventKind};
+use crate::events::Event;
 use crate::publish::live::Notice;
 
 pub(super) struct Outbox {
@@ -16,7 +16,7 @@ pub(super) struct Outbox {
     topic: String,
     /// Events in JSON that the broker may not have.
     unsent: VecDeque<Vec<u8>>,
-    /// From the outage: for each area, at most an end and then a start.
+    /// From the outage: for each area and for visits, at most an end and then a start.
     held: Vec<Arc<Event>>,
 }
 
@@ -38,12 +38,13 @@ impl Outbox {
 
     fn hold(&mut self, event: Arc<Event>) {
         let is_its_start = |held: &Arc<Event>| {
-            matches!(held.kind, EventKind::MotionStart { .. })
+            let kinds = (held.kind.name(), event.kind.name());
+            matches!(kinds, ("motion_start", "motion_end") | ("visit_start", "visit_end"))
                 && (&held.camera, &held.zone) == (&event.camera, &event.zone)
         };
-        match (&event.kind, self.held.iter().position(is_its_start)) {
-            (EventKind::MotionEnd { .. }, Some(start)) => drop(self.held.remove(start)),
-            (EventKind::MotionStart { .. } | EventKind::MotionEnd { .. }, _) => self.held.push(event),
+        match (event.kind.name(), self.held.iter().position(is_its_start)) {
+            (_, Some(start)) => drop(self.held.remove(start)),
+            ("motion_start" | "motion_end" | "visit_start" | "visit_end", None) => self.held.push(event),
             _ => {}
         }
     }
@@ -74,6 +75,7 @@ impl Outbox {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::events::EventKind;
 
     #[test]
     fn an_outage_keeps_the_end_that_is_owed_and_the_start_of_motion_that_goes_on() {

@@ -6,15 +6,16 @@ use std::time::Duration;
 
 use rumqttc::{AsyncClient, ClientError, Publish, QoS};
 use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep, sleep_until};
 
-use super::discovery;
 use super::outbox::Outbox;
+use super::pictures::Pictures;
 use super::topics::{OFFLINE, ONLINE, Retained, Topics};
+use super::{MqttSettings, discovery};
 use crate::events::{Event, EventKind};
-use crate::mask::Polygon;
-use crate::publish::live::{Feed, Hub, Notice, View};
+use crate::publish::live::{Hub, Notice, Occasion};
 
-/// How long to listen for retained messages that an earlier configuration left on the broker.
+/// How long to listen for retained messages that an earlier connection left on the broker.
 const SWEEP: Duration = Duration::from_secs(3);
 
 type Sent = Result<(), ClientError>;
@@ -23,44 +24,58 @@ pub(super) struct Session<'a> {
     client: &'a AsyncClient,
     topics: &'a Topics,
     hub: &'a Hub,
-    discovery: bool,
+    settings: &'a MqttSettings,
     /// The payload that the broker holds for each state and discovery topic.
     retained: BTreeMap<String, String>,
-    /// For each snapshot topic, the privacy areas that its picture respects.
-    snapshots: BTreeMap<String, Vec<Polygon>>,
-    /// The camera and frame of the last start of motion. Several zones often start together.
-    pictured: Option<(String, u64)>,
+    pictures: Pictures<'a>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(client: &'a AsyncClient, topics: &'a Topics, hub: &'a Hub, discovery: bool) -> Self {
-        Self { client, topics, hub, discovery, retained: BTreeMap::new(), snapshots: BTreeMap::new(), pictured: None }
+    pub fn new(client: &'a AsyncClient, topics: &'a Topics, hub: &'a Hub, settings: &'a MqttSettings) -> Self {
+        Self { client, topics, hub, settings, retained: BTreeMap::new(), pictures: Pictures::new(client, topics) }
     }
 
     pub async fn run(mut self, outbox: &mut Outbox, mut incoming: mpsc::Receiver<Publish>) -> Sent {
         let leftovers = [format!("{}/cameras/#", self.topics.base), discovery::own_filter(self.topics)];
-        let birth = self.discovery.then(|| discovery::birth_topic(self.topics));
+        let birth = self.settings.discovery.then(|| discovery::BIRTH_TOPIC.into());
         self.refresh().await?;
         for filter in self.topics.commands().iter().chain(&birth).chain(&leftovers) {
             self.client.subscribe(filter, QoS::AtMostOnce).await?;
         }
         self.send(self.topics.status(), ONLINE).await?;
         outbox.send(self.client, None).await?;
-        let sweep = tokio::time::sleep(SWEEP);
+        let sweep = sleep(SWEEP);
         tokio::pin!(sweep);
         let mut leftovers = Some(leftovers);
+        let (mut live_due, mut live_turn) = (Instant::now(), 0);
         loop {
             tokio::select! {
                 notice = outbox.notices.recv() => match notice {
                     Ok(Notice::Event(event)) => self.event(event, outbox).await?,
-                    Ok(Notice::Learning(camera)) => self.update_camera(&camera).await?,
-                    Ok(Notice::Reconfigured) | Err(_) => self.refresh().await?,
+                    Ok(Notice::Changed(camera)) => self.update_camera(&camera).await?,
+                    Ok(Notice::Reconfigured) | Err(_) => {
+                        self.refresh().await?;
+                        // Until the sweep is over, what the broker holds may be on its way here.
+                        if leftovers.is_none() {
+                            self.refresh_pictures().await?;
+                        }
+                    }
                     Ok(Notice::Closing) => break,
                 },
                 Some(message) = incoming.recv() => self.receive(message).await?,
                 () = &mut sweep, if leftovers.is_some() => {
                     for filter in leftovers.take().into_iter().flatten() {
                         self.client.unsubscribe(filter).await?;
+                    }
+                    self.refresh_pictures().await?;
+                }
+                // The cameras take turns, so that no event waits behind all their pictures.
+                () = sleep_until(live_due), if self.settings.live_picture.is_some() => {
+                    let (feeds, period) = (self.hub.feeds(), self.settings.live_picture.unwrap_or_default());
+                    let count = feeds.len().max(1);
+                    (live_due, live_turn) = (Instant::now() + period / count as u32, (live_turn + 1) % count);
+                    if let Some(feed) = feeds.get(live_turn) {
+                        self.pictures.send_live(feed).await?;
                     }
                 }
             }
@@ -85,70 +100,73 @@ impl<'a> Session<'a> {
     }
 
     async fn update_camera(&mut self, camera: &str) -> Sent {
-        self.update(self.hub.feed(camera).map(|feed| self.topics.states(&feed)).unwrap_or_default()).await
+        let Some(feed) = self.hub.feed(camera) else { return Ok(()) };
+        let mut states = self.topics.states(&feed);
+        // The picture goes before the state, so that an automation which the state triggers finds it there.
+        if feed.health.lock().motion {
+            self.pictures.update(&feed, Occasion::Motion).await?;
+        }
+        states.push(self.topics.all_armed(&self.hub.feeds()));
+        self.update(states).await
     }
 
-    /// Brings every retained message up to date, and clears those of cameras and zones that are gone.
+    /// Brings every state and entity up to date, and clears all of the cameras, zones and lines that are gone.
     async fn refresh(&mut self) -> Sent {
-        let (feeds, mut messages) = (self.hub.feeds(), Vec::new());
-        for feed in &feeds {
-            messages.extend(if self.discovery { discovery::entities(self.topics, feed) } else { Vec::new() });
-            messages.extend(self.topics.states(feed));
-        }
-        let snapshots = feeds.iter().map(|feed| self.topics.camera(&feed.name, "snapshot"));
-        let wanted: BTreeSet<_> = messages.iter().map(|(topic, _)| topic.clone()).chain(snapshots).collect();
-        let known = self.retained.keys().chain(self.snapshots.keys());
-        for topic in known.filter(|topic| !wanted.contains(*topic)).cloned().collect::<Vec<_>>() {
+        let feeds = self.hub.feeds();
+        let mut messages =
+            if self.settings.discovery { discovery::all(self.topics, self.settings, &feeds) } else { vec![] };
+        messages.extend(feeds.iter().flat_map(|feed| self.topics.states(feed)));
+        messages.push(self.topics.all_armed(&feeds));
+        let wanted: BTreeSet<_> = messages.iter().map(|(topic, _)| topic).collect();
+        for topic in self.retained.keys().filter(|topic| !wanted.contains(topic)).cloned().collect::<Vec<_>>() {
             self.retained.remove(&topic);
-            self.snapshots.remove(&topic);
             self.send(topic, "").await?;
         }
-        self.update(messages).await?;
-        for feed in &feeds {
-            // The picture on the broker may show an area that has been made private since.
-            let (topic, privacy) = (self.topics.camera(&feed.name, "snapshot"), feed.privacy());
-            if self.snapshots.insert(topic, privacy.clone()).unwrap_or_default() != privacy {
-                self.snapshot(feed).await?;
+        self.pictures.keep_only(&feeds).await?;
+        self.update(messages).await
+    }
+
+    async fn refresh_pictures(&mut self) -> Sent {
+        for feed in self.hub.feeds() {
+            for occasion in Occasion::ALL {
+                self.pictures.update(&feed, occasion).await?;
             }
         }
         Ok(())
     }
 
     async fn event(&mut self, event: Arc<Event>, outbox: &mut Outbox) -> Sent {
+        let occasion = match event.kind {
+            EventKind::MotionStart { .. } => Some(Occasion::Motion),
+            EventKind::VisitStart { .. } | EventKind::VisitEnd(_) => Some(Occasion::Visit),
+            _ => None,
+        };
         outbox.send(self.client, Some(event.clone())).await?;
-        // The picture goes before the state, so that an automation which the state triggers finds it there.
-        let moment = Some((event.camera.clone(), event.frame));
-        if matches!(event.kind, EventKind::MotionStart { .. })
-            && std::mem::replace(&mut self.pictured, moment.clone()) != moment
-            && let Some(feed) = self.hub.feed(&event.camera)
-        {
-            self.snapshot(&feed).await?;
+        if let Some((feed, occasion)) = self.hub.feed(&event.camera).zip(occasion) {
+            self.pictures.update(&feed, occasion).await?;
         }
-        self.update_camera(&event.camera).await
-    }
-
-    async fn snapshot(&self, feed: &Feed) -> Sent {
-        let jpeg = feed.picture(View::SNAPSHOT).await.map(|(_, jpeg)| jpeg).unwrap_or_default();
-        self.send(self.topics.camera(&feed.name, "snapshot"), jpeg).await
+        Ok(())
     }
 
     async fn receive(&mut self, message: Publish) -> Sent {
         let Publish { topic, payload, retain: is_old, .. } = message;
-        if topic == discovery::birth_topic(self.topics) {
+        let feeds = self.hub.feeds();
+        if topic == discovery::BIRTH_TOPIC {
             if payload == ONLINE && !is_old {
                 self.retained.values_mut().for_each(String::clear);
                 self.refresh().await?;
             }
         } else if is_old {
-            // That includes a retained command, which would otherwise be obeyed at every connection.
-            if !self.retained.contains_key(&topic) && !self.snapshots.contains_key(&topic) {
-                self.send(topic, "").await?;
+            match feeds.iter().find_map(|feed| Some((feed, self.topics.occasion(&feed.name, &topic)?))) {
+                Some((feed, occasion)) => self.pictures.found(feed, occasion, &payload).await?,
+                // That includes a retained command, which would otherwise be obeyed at every connection.
+                None if !self.retained.contains_key(&topic) => self.send(topic, "").await?,
+                None => {}
             }
-        } else if let Some((camera, command)) = self.topics.command(&topic, &payload)
-            && let Some(feed) = self.hub.feed(&camera)
-            && let Err(error) = feed.obey(command).await
-        {
-            tracing::warn!("{camera}: {error}");
+        } else if let Some((camera, command)) = self.topics.command(&topic, &payload) {
+            for feed in feeds.iter().filter(|feed| camera.as_ref().is_none_or(|name| *name == feed.name)) {
+                feed.obey(command).await.unwrap_or_else(|error| tracing::warn!("{}: {error}", feed.name));
+            }
         }
         Ok(())
     }

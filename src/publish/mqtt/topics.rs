@@ -1,9 +1,11 @@
 //! The names of topics, and the retained messages that describe a camera.
 
+use std::sync::Arc;
+
 use percent_encoding::percent_decode_str;
 
 use super::MqttSettings;
-use crate::publish::live::{Command, Feed};
+use crate::publish::live::{Command, Feed, Occasion};
 
 pub(super) const ONLINE: &str = "online";
 pub(super) const OFFLINE: &str = "offline";
@@ -36,40 +38,78 @@ impl Topics {
         format!("{}/cameras/{}/{leaf}", self.base, level(camera))
     }
 
-    pub fn zone_motion(&self, camera: &str, zone: &str) -> String {
-        self.camera(camera, &format!("zones/{}/motion", level(zone)))
+    /// Whether all cameras are armed.
+    pub fn armed(&self) -> String {
+        format!("{}/armed", self.base)
+    }
+
+    pub fn zone(&self, camera: &str, zone: &str, leaf: &str) -> String {
+        self.camera(camera, &format!("zones/{}/{leaf}", level(zone)))
+    }
+
+    pub fn line_count(&self, camera: &str, line: &str, direction: &str) -> String {
+        self.camera(camera, &format!("lines/{}/{direction}", level(line)))
+    }
+
+    pub fn picture(&self, camera: &str, occasion: Occasion) -> String {
+        self.camera(camera, if occasion == Occasion::Motion { "snapshot" } else { "visit_snapshot" })
+    }
+
+    /// Which of a camera's pictures a topic holds, if any.
+    pub fn occasion(&self, camera: &str, topic: &str) -> Option<Occasion> {
+        Occasion::ALL.into_iter().find(|&occasion| self.picture(camera, occasion) == topic)
     }
 
     /// Filters for the topics on which commands come.
-    pub fn commands(&self) -> [String; 2] {
-        ["learning", "relearn"].map(|leaf| format!("{}/cameras/+/{leaf}/set", self.base))
+    pub fn commands(&self) -> [String; 4] {
+        ["cameras/+/learning", "cameras/+/relearn", "cameras/+/armed", "armed"]
+            .map(|path| format!("{}/{path}/set", self.base))
     }
 
-    /// The camera and the command, if a message is one.
-    pub fn command(&self, topic: &str, payload: &[u8]) -> Option<(String, Command)> {
-        let (camera, leaf) = topic.strip_prefix(&self.base)?.strip_prefix("/cameras/")?.split_once('/')?;
-        let command = match (leaf, payload.trim_ascii().to_ascii_uppercase().as_slice()) {
-            ("relearn/set", b"PRESS") => Command::Relearn,
-            ("learning/set", b"ON") => Command::Resume,
-            ("learning/set", b"OFF") => Command::Freeze,
+    /// If a message is a command: its camera, or none for all, and the command.
+    pub fn command(&self, topic: &str, payload: &[u8]) -> Option<(Option<String>, Command)> {
+        let (camera, switch) = match topic.strip_prefix(&self.base)?.split('/').collect::<Vec<_>>()[..] {
+            ["", "cameras", camera, switch, "set"] => (Some(percent_decode_str(camera).decode_utf8().ok()?), switch),
+            ["", switch @ "armed", "set"] => (None, switch),
             _ => return None,
         };
-        Some((percent_decode_str(camera).decode_utf8().ok()?.into(), command))
+        let command = match (switch, payload.trim_ascii().to_ascii_uppercase().as_slice()) {
+            ("relearn", b"PRESS") => Command::Relearn,
+            ("learning", b"ON") => Command::Resume,
+            ("learning", b"OFF") => Command::Freeze,
+            ("armed", b"ON") => Command::Arm,
+            ("armed", b"OFF") => Command::Disarm,
+            _ => return None,
+        };
+        Some((camera.map(String::from), command))
+    }
+
+    pub fn all_armed(&self, feeds: &[Arc<Feed>]) -> Retained {
+        (self.armed(), on_or_off(feeds.iter().all(|feed| feed.health.lock().switches.armed)))
     }
 
     pub fn states(&self, feed: &Feed) -> Vec<Retained> {
         let (name, health) = (&feed.name, feed.health.lock().clone());
-        let switch = |on| String::from(if on { "ON" } else { "OFF" });
         let mut states = vec![
             (self.camera(name, "state"), health.state.to_string()),
-            (self.camera(name, "motion"), switch(health.motion)),
-            (self.camera(name, "learning"), switch(!health.learning_frozen)),
+            (self.camera(name, "motion"), on_or_off(health.motion)),
+            (self.camera(name, "occupied"), on_or_off(health.occupied)),
+            (self.camera(name, "armed"), on_or_off(health.switches.armed)),
+            (self.camera(name, "learning"), on_or_off(!health.switches.learning_frozen)),
         ];
-        for zone in &feed.tuning().settings.zones {
-            states.push((self.zone_motion(name, &zone.name), switch(health.zones_in_motion.contains(&zone.name))));
+        for zone in feed.setup().settings.zones.iter().map(|zone| &zone.name) {
+            states.push((self.zone(name, zone, "motion"), on_or_off(health.zones_in_motion.contains(zone))));
+            states.push((self.zone(name, zone, "occupied"), on_or_off(health.zones_occupied.contains(zone))));
+        }
+        for (line, counts) in &health.line_counts {
+            states.extend(counts.iter().map(|(way, count)| (self.line_count(name, line, way), count.to_string())));
         }
         states
     }
+}
+
+fn on_or_off(is_on: bool) -> String {
+    if is_on { "ON" } else { "OFF" }.into()
 }
 
 /// A name as one level of a topic. Brokers hang up on Unicode's non-characters, so only letters go through as they are.

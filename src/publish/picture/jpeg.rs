@@ -1,10 +1,11 @@
-//! JPEG straight from YUV, with no detour through RGB.
+//! JPEG straight from YUV and back, with no detour through RGB.
 
 use ffmpeg_next::format::Pixel;
-use ffmpeg_next::{Dictionary, Error, Packet, codec, encoder};
+use ffmpeg_next::frame::Video;
+use ffmpeg_next::{Dictionary, Error, Packet, codec, decoder, encoder};
 
 use super::Resizer;
-use crate::frame::{Picture, Range, Size};
+use crate::frame::{Picture, PictureBuf, Plane, Range, Size};
 
 /// From 2, the finest, to 31.
 const QUANTISER: &str = "5";
@@ -32,6 +33,22 @@ impl JpegEncoder {
         encoder.receive_packet(&mut packet)?;
         Ok(packet.data().unwrap_or_default().into())
     }
+}
+
+/// Reads what [`JpegEncoder`] has written.
+pub fn decode_jpeg(bytes: &[u8]) -> Result<PictureBuf, Error> {
+    crate::capture::init_ffmpeg();
+    let codec = decoder::find(codec::Id::MJPEG).ok_or(Error::DecoderNotFound)?;
+    let (mut decoder, mut video) = (codec::Context::new_with_codec(codec).decoder().video()?, Video::empty());
+    decoder.send_packet(&Packet::copy(bytes))?;
+    decoder.receive_frame(&mut video)?;
+    if !matches!(video.format(), Pixel::YUVJ420P | Pixel::YUV420P) {
+        return Err(Error::InvalidData);
+    }
+    let size = Size::new(video.width() as usize, video.height() as usize);
+    let plane = |index, size| Plane::new(video.data(index), size, video.stride(index));
+    let picture = || Picture::new([plane(0, size)?, plane(1, size.chroma())?, plane(2, size.chroma())?], Range::Full);
+    picture().map(|picture| PictureBuf::from(&picture)).map_err(|_| Error::InvalidData)
 }
 
 fn open(size: Size) -> Result<encoder::video::Encoder, Error> {

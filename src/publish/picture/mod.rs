@@ -5,11 +5,13 @@ mod mask;
 mod overlay;
 mod render;
 mod resize;
+mod snapshot;
 
 pub use mask::{GreyMask, SHADOW, grey_png};
 pub use overlay::draw_overlay;
-pub use render::{Effort, mask_png, picture_jpeg};
+pub use render::{Effort, mask_png, picture_bgr, picture_jpeg};
 pub(crate) use resize::Resizer;
+pub use snapshot::{Jpeg, Snapshot};
 
 use std::io;
 

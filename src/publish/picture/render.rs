@@ -3,13 +3,14 @@
 use std::io;
 use std::time::{Duration, Instant};
 
+use ffmpeg_next::format::Pixel;
 use parking_lot::Mutex;
 
 use super::jpeg::JpegEncoder;
-use super::{GreyMask, draw_overlay, grey_png, io_error};
-use crate::capture::shrink_into;
-use crate::frame::{BitMask, Picture, PictureBuf, Range, Size};
+use super::{GreyMask, Resizer, draw_overlay, grey_png, io_error};
+use crate::frame::{BitMask, Picture, PictureBuf, Range, Shrinker, Size};
 use crate::mask::{Blob, Polygon, blank_polygons, polygon_mask};
+use crate::workers::Workers;
 
 const MIN_WIDTH: usize = 32;
 /// Setting a renderer up costs more than a small picture, so cameras of one size share a few.
@@ -55,11 +56,34 @@ pub fn picture_jpeg(
     privacy: &[Polygon],
     max_width: usize,
 ) -> io::Result<Vec<u8>> {
+    with_renderer(picture, max_width, |renderer| {
+        renderer.draw(picture, found, privacy);
+        let (size, _, width) = renderer.job;
+        renderer.encoder.encode(&renderer.canvas.view(), Size::new(width, (size.height * width / size.width).max(1)))
+    })
+}
+
+/// `picture` with the private areas black, as rows of blue, green and red bytes.
+pub fn picture_bgr(picture: &Picture, privacy: &[Polygon]) -> io::Result<Vec<u8>> {
+    with_renderer(picture, usize::MAX, |renderer| {
+        renderer.draw(picture, None, privacy);
+        let size = picture.size();
+        let video = renderer.converter.convert(&renderer.canvas.view(), size, Pixel::BGR24)?;
+        let rows = video.data(0).chunks(video.stride(0)).take(size.height).map(|row| &row[..3 * size.width]);
+        Ok(rows.collect::<Vec<_>>().concat())
+    })
+}
+
+fn with_renderer(
+    picture: &Picture,
+    max_width: usize,
+    work: impl FnOnce(&mut Renderer) -> Result<Vec<u8>, ffmpeg_next::Error>,
+) -> io::Result<Vec<u8>> {
     let job = (picture.size(), picture.range(), max_width.max(MIN_WIDTH).min(picture.size().width));
     Effort::count(|| {
         let idle = IDLE.lock().extract_if(.., |idle| idle.job == job).next();
         let mut renderer = idle.unwrap_or_else(|| Renderer::new(job));
-        let bytes = renderer.render(picture, found, privacy)?;
+        let bytes = work(&mut renderer).map_err(io_error)?;
         let mut idle = IDLE.lock();
         idle.truncate(RENDERERS_KEPT - 1);
         idle.insert(0, renderer);
@@ -70,62 +94,48 @@ pub fn picture_jpeg(
 struct Renderer {
     /// The size and range that come in, and the width that goes out.
     job: (Size, Range, usize),
-    /// By how much the canvas is smaller than the picture. The encoder scales the rest of the way.
-    factor: usize,
+    /// Takes the picture to the canvas. The encoder scales the rest of the way.
+    shrinker: Shrinker,
     canvas: PictureBuf,
     blanked: Option<PictureBuf>,
-    sums: Vec<u16>,
     encoder: JpegEncoder,
+    converter: Resizer,
 }
 
 impl Renderer {
     fn new(job @ (size, range, width): (Size, Range, usize)) -> Self {
         let factor = (size.width / width).min(size.height);
         let canvas = PictureBuf::new(Size::new(size.width / factor, size.height / factor), range);
-        Self { job, factor, canvas, blanked: None, sums: Vec::new(), encoder: JpegEncoder::default() }
+        let (encoder, converter) = Default::default();
+        Self { job, shrinker: Shrinker::new(factor), canvas, blanked: None, encoder, converter }
     }
 
-    fn render(
-        &mut self,
-        picture: &Picture,
-        found: Option<(&BitMask, &[Blob])>,
-        privacy: &[Polygon],
-    ) -> io::Result<Vec<u8>> {
-        let Self { job: (size, range, width), factor, canvas, blanked, sums, encoder } = self;
-        if *factor == 1 {
+    fn draw(&mut self, picture: &Picture, found: Option<(&BitMask, &[Blob])>, privacy: &[Polygon]) {
+        let Self { job: (size, range, _), shrinker, canvas, blanked, .. } = self;
+        let (factor, level) = (shrinker.factor(), Workers::default().level());
+        if factor == 1 {
             canvas.copy_from(picture);
         } else if privacy.is_empty() {
-            shrink_into(canvas, picture, *factor, sums);
+            shrinker.shrink(level, picture, canvas);
         } else {
             // Shrinking would mix private pixels into those along the outline.
             let blanked = blanked.get_or_insert_with(|| PictureBuf::new(*size, *range));
             blanked.copy_from(picture);
             blank_polygons(blanked, privacy);
-            shrink_into(canvas, &blanked.view(), *factor, sums);
+            shrinker.shrink(level, &blanked.view(), canvas);
         }
         match found.filter(|(mask, _)| mask.size() == *size) {
-            Some((mask, blobs)) if *factor == 1 => draw_overlay(canvas, mask, blobs),
+            Some((mask, blobs)) if factor == 1 => draw_overlay(canvas, mask, blobs),
             Some((mask, blobs)) => {
-                let blobs: Vec<_> = blobs.iter().map(|blob| shrunk_blob(blob, *factor as u32)).collect();
-                draw_overlay(canvas, &shrunk_mask(mask, *factor), &blobs);
+                let blobs: Vec<_> = blobs.iter().map(|blob| shrunk_blob(blob, factor as u32)).collect();
+                let mut small = BitMask::new(canvas.size());
+                small.resample_from(mask);
+                draw_overlay(canvas, &small, &blobs);
             }
             None => {}
         }
         blank_polygons(canvas, privacy);
-        encoder.encode(&canvas.view(), Size::new(*width, (size.height * *width / size.width).max(1))).map_err(io_error)
     }
-}
-
-/// Takes the middle row of each square, and keeps even the narrowest run in it.
-fn shrunk_mask(mask: &BitMask, factor: usize) -> BitMask {
-    let size = Size::new(mask.size().width / factor, mask.size().height / factor);
-    let mut small = BitMask::new(size);
-    for y in 0..size.height {
-        for run in mask.runs(y * factor + factor / 2) {
-            small.fill(y, run.start / factor..run.end.div_ceil(factor).min(size.width), true);
-        }
-    }
-    small
 }
 
 fn shrunk_blob(blob: &Blob, factor: u32) -> Blob {

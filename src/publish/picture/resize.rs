@@ -14,7 +14,7 @@ pub(crate) struct Resizer {
 }
 
 struct Scaler {
-    formats: [(Size, Range); 2],
+    formats: [(Size, Pixel); 2],
     context: Context,
     /// Padded, as FFmpeg's SIMD code needs.
     input: Video,
@@ -26,7 +26,11 @@ unsafe impl Send for Scaler {}
 
 impl Resizer {
     pub fn resize(&mut self, picture: &Picture, size: Size, range: Range) -> Result<&mut Video, Error> {
-        let formats = [(picture.size(), picture.range()), (size, range)];
+        self.convert(picture, size, pixel_format(range))
+    }
+
+    pub fn convert(&mut self, picture: &Picture, size: Size, format: Pixel) -> Result<&mut Video, Error> {
+        let formats = [(picture.size(), pixel_format(picture.range())), (size, format)];
         let scaler = match self.scaler.take() {
             Some(scaler) if scaler.formats == formats => scaler,
             _ => Scaler::new(formats)?,
@@ -47,8 +51,8 @@ impl Resizer {
 }
 
 impl Scaler {
-    fn new(formats: [(Size, Range); 2]) -> Result<Self, Error> {
-        let [from, to] = formats.map(|(size, range)| (pixel_format(range), size.width as u32, size.height as u32));
+    fn new(formats: [(Size, Pixel); 2]) -> Result<Self, Error> {
+        let [from, to] = formats.map(|(size, format)| (format, size.width as u32, size.height as u32));
         let context = Context::get(from.0, from.1, from.2, to.0, to.1, to.2, Flags::BILINEAR)?;
         Ok(Self { formats, context, input: Video::new(from.0, from.1, from.2), output: Video::new(to.0, to.1, to.2) })
     }

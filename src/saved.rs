@@ -1,14 +1,9 @@
-//! What a camera keeps across a restart, and its file.
+//! The format of a saved background.
 //!
 //! The file holds, with numbers as little-endian `u32`: the magic, the version, the width, the height, the flags, the
 //! Y, U and V planes, the spread, and a CRC-32 of all that.
 
-use std::io;
-use std::path::{Path, PathBuf};
-
-use crate::frame::{MAX_SIDE, Range, Size};
-use crate::model::Background;
-use crate::publish::disk;
+use crate::frame::{Background, MAX_SIDE, Range, Size};
 
 const MAGIC: &[u8; 4] = b"BGSB";
 const VERSION: u32 = 1;
@@ -69,42 +64,5 @@ impl SavedState {
             pixels = rest;
         }
         Ok(Self { background, learning_frozen: flags & LEARNING_FROZEN != 0 })
-    }
-}
-
-/// Where one camera's state is kept. Failures are logged: detection goes on without the file.
-#[derive(Clone, Debug)]
-pub struct StateFile(PathBuf);
-
-impl StateFile {
-    pub fn new(state_dir: &Path, camera: &str) -> Self {
-        // The checksum tells apart names that are no use as file names.
-        let readable: String = camera.chars().filter(char::is_ascii_alphanumeric).collect();
-        Self(state_dir.join(format!("{readable}-{:08x}.background", crc32fast::hash(camera.as_bytes()))))
-    }
-
-    pub fn load(&self) -> Option<SavedState> {
-        match std::fs::read(&self.0).map(|bytes| SavedState::decode(&bytes)) {
-            Ok(Ok(state)) => return Some(state),
-            Ok(Err(error)) => disk::set_aside(&self.0, error),
-            Err(error) => self.complain("read", &error),
-        }
-        None
-    }
-
-    pub fn save(&self, state: &SavedState) {
-        if let Err(error) = disk::replace(&self.0, &state.encode(), disk::PRIVATE) {
-            tracing::warn!("cannot save {}: {error}", self.0.display());
-        }
-    }
-
-    pub fn remove(&self) {
-        std::fs::remove_file(&self.0).unwrap_or_else(|error| self.complain("remove", &error));
-    }
-
-    fn complain(&self, action: &str, error: &io::Error) {
-        if error.kind() != io::ErrorKind::NotFound {
-            tracing::warn!("cannot {action} {}: {error}", self.0.display());
-        }
     }
 }
