@@ -8,10 +8,9 @@ import live
 import replay
 import rig
 
-BENCHMARKS = {
-    benchmark.__name__: benchmark
-    for benchmark in (replay.peer, replay.outputs, replay.models, replay.inputs, live.cameras, live.most, live.capped)
-}
+REPLAY = (replay.peer, replay.outputs, replay.models, replay.inputs)
+LIVE = (live.cameras, live.crowd, live.most, live.capped, live.outage)
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (*REPLAY, *LIVE)}
 
 
 def main() -> None:

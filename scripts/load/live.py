@@ -1,5 +1,6 @@
-"""Benchmarks of `bgsubd run` on RTSP cameras. Each prints a table and returns whether the aim was met."""
+"""Benchmarks of `bgsubd run` on live cameras. Each prints a table and returns whether the aim was met."""
 
+import signal
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -39,10 +40,11 @@ def cores_used(processes: Sequence[rig.Process], seconds: float) -> list[float]:
     return [(process.cpu_seconds() - then) / taken for process, then in zip(processes, before, strict=True)]
 
 
-def measure(video: Path, height: int, count: int, seconds: float) -> Load:
+def measure(video: Path, height: int, count: int, seconds: float, from_files: bool = False) -> Load:
     """Prints a row. A load holds if no frame is dropped from the start on, and no camera falls behind."""
-    server = rig.Cameras([rig.clip(video, height, FRAMES[height])] * count)
-    with server.running(), watching(server.urls, {}) as daemon:
+    clip = rig.clip(video, height, FRAMES[height])
+    server = rig.Cameras([clip] * count)
+    with server.running(), watching([str(clip)] * count if from_files else server.urls, {}) as daemon:
         time.sleep(SETTLING_SECONDS)
         before, started = daemon.cameras(), time.monotonic()
         cores, server_cores = cores_used([daemon, server], seconds)
@@ -51,8 +53,8 @@ def measure(video: Path, height: int, count: int, seconds: float) -> Load:
     dropped = sum(camera["dropped"] for camera in after.values())
     fewest = min(after[name]["frames"] - before[name]["frames"] for name in after)
     print(
-        f"| {count} at {height}p | {100 * cores:.1f} | {100 * cores / count:.2f} | {megabytes:.0f} | {dropped} "
-        f"| {fewest / taken:.1f} | {100 * server_cores:.0f} |",
+        f"| {count} {'files ' * from_files}at {height}p | {100 * cores:.1f} | {100 * cores / count:.2f} "
+        f"| {megabytes:.0f} | {dropped} | {fewest / taken:.1f} | {100 * server_cores:.0f} |",
         flush=True,
     )
     # Three frames may be on their way.
@@ -66,6 +68,42 @@ def cameras(video: Path) -> bool:
     large = measure(video, 1080, 8, 20)
     is_linear = all(load.cores_each <= 1.2 * small[0].cores_each for load in small)
     return all(load.holds for load in [*small, large]) and small[-1].megabytes < 800 and is_linear
+
+
+def crowd(video: Path) -> bool:
+    """64 RTSP cameras, and then 96 looping files, at 360p. The aims: no drop, and under 1 GB."""
+    print(HEADER)
+    loads = [measure(video, 360, 64, 15), measure(video, 360, 96, 15, from_files=True)]
+    return all(load.holds and load.megabytes < 1000 for load in loads)
+
+
+def outage(video: Path) -> bool:
+    """How soon a frozen or killed server is reported, and its camera is back. The aim is 5 s for each."""
+    server = rig.Cameras([rig.clip(video, 360, FRAMES[360])])
+    faults = {
+        "frozen": (lambda: server.child.send_signal(signal.SIGSTOP), lambda: server.child.send_signal(signal.SIGCONT)),
+        "killed": (server.kill, server.start),
+    }
+    print("| Server | Seconds until reported | Seconds until back |\n|---|---|---|")
+    slowest = 0.0
+    with server.running(), watching(server.urls, {}) as daemon:
+
+        def seconds_until(is_ready: bool) -> float:
+            started = time.monotonic()
+            rig.wait_for("the camera", lambda: (daemon.cameras()["c0"]["state"] == "ready") == is_ready)
+            return time.monotonic() - started
+
+        for name, (harm, mend) in faults.items():
+            seconds_until(is_ready=True)
+            harm()
+            reported = seconds_until(is_ready=False)
+            # Long enough for the slowest retries.
+            time.sleep(SETTLING_SECONDS)
+            mend()
+            back = seconds_until(is_ready=True)
+            print(f"| {name} | {reported:.1f} | {back:.1f} |", flush=True)
+            slowest = max(slowest, reported, back)
+    return slowest < 5
 
 
 def most(video: Path) -> bool:

@@ -16,7 +16,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
-BGSUBD = TARGET / "release/bgsubd"
+BGSUBD = Path(os.environ.get("BGSUBD", TARGET / "release/bgsubd"))
 FIXTURE = ROOT / "fixtures/street/input.mp4"
 FPS = 10
 TOKEN = "a-token-for-the-load-scripts"

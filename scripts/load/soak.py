@@ -27,6 +27,8 @@ LEAST_ROUNDS = 4
 SPARE_THREADS = 3
 SPARE_DESCRIPTORS = 2
 SPARE_MEMORY = 1.1
+# Of the clips and of the history, so that both are pruned.
+CAP_MEGABYTES = 8
 PICTURES = ["frame.jpg", "overlay.jpg", "background.jpg", "mask.png"]
 
 
@@ -46,16 +48,25 @@ class Soak:
                 subprocess.run(rig.ffmpeg("-i", part, "-c", "copy", "-f", "h264", "-"), stdout=out, check=True)
         self.servers = [rig.Cameras(clips) for clips in ([h264, h264, h265, resizing], [h265, h264, h264, h264])]
         zones = [{"name": "left", "polygon": [[0, 0], [0.5, 0], [0.5, 1], [0, 1]]}]
+        common = {"zone": zones, "clips": True, "visit_gap_seconds": 1}
         self.cameras: list[rig.Table] = [
-            {"name": f"c{number}", "source": url, "transport": ["tcp", "udp"][number % 2], "zone": zones}
+            {"name": f"c{number}", "source": url, "transport": ["tcp", "udp"][number % 2], **common}
             for number, url in enumerate(url for server in self.servers for url in server.urls)
         ]
+        # The clips of one camera are encoded, and those of another come from a second stream.
+        self.cameras[1] = {**self.cameras[1], "privacy": [{"polygon": [[0, 0], [0.2, 0], [0, 0.2]]}]}
+        self.cameras[5] = {**self.cameras[5], "clip_source": self.servers[1].urls[2]}
         port = rig.free_port()
         (folder / "mosquitto.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\nuser root\n")
         mosquitto = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
         self.broker = rig.Process([mosquitto, "-c", folder / "mosquitto.conf"], port)
         self.events = folder / "events.jsonl"
         settings = f"save_interval_minutes = 0.05\nmqtt = {{ host = '127.0.0.1', port = {port} }}\n"
+        settings += f"clips.max_megabytes = {CAP_MEGABYTES}\nhistory.max_megabytes = {CAP_MEGABYTES}\n"
+        # It takes connections, and never answers.
+        self.silent = socket.create_server(("127.0.0.1", 0))
+        for target in (f"url = 'http://127.0.0.1:{self.silent.getsockname()[1]}/'", "command = ['sleep', '600']"):
+            settings += f"[[hook]]\n{target}\nevents = ['visit_start', 'visit_end', 'motion_start']\n"
         self.daemon = rig.Daemon(folder, self.cameras, settings, ["--events", str(self.events)])
         self.round = 0
 
@@ -166,7 +177,9 @@ class Soak:
         for picture in PICTURES:
             self.daemon.get(f"/api/cameras/c0/{picture}")
         daemon = self.daemon
-        return Sample(daemon.status("RssAnon") * 1024 / 1e6, daemon.status("Threads"), daemon.descriptors())
+        # A clip is open while its visit lasts.
+        descriptors = daemon.descriptors() - sum(camera["visit"] is not None for camera in daemon.cameras().values())
+        return Sample(daemon.status("RssAnon") * 1024 / 1e6, daemon.status("Threads"), descriptors)
 
     def run(self, minutes: float) -> None:
         samples: list[Sample] = []
@@ -185,6 +198,8 @@ class Soak:
                     f"{last.threads} threads, {last.descriptors} descriptors",
                     flush=True,
                 )
+            self.check_clips()
+            self.check_hooks()
             self.daemon.child.terminate()
             wait_for("the daemon to stop", lambda: self.daemon.child.poll() is not None, 2)
         log = self.daemon.log.read_text()
@@ -193,16 +208,36 @@ class Soak:
         self.check_events()
         check_flat(samples)
 
+    def check_clips(self) -> None:
+        visits = json.loads(self.daemon.get("/api/visits?limit=1000"))
+        newest = {visit["camera"]: visit["id"] for visit in reversed(visits) if visit["has_clip"] and visit["end"]}
+        if len(newest) < len(self.cameras):
+            raise Failure(f"only {sorted(newest)} have clips")
+        copy = self.events.with_name("clip.mp4")
+        for camera, visit in newest.items():
+            copy.write_bytes(self.daemon.get(f"/api/visits/{visit}/clip.mp4"))
+            if subprocess.run(rig.ffmpeg("-i", copy, "-f", "null", "-"), capture_output=True).returncode:
+                raise Failure(f"the newest clip of {camera} does not play")
+        megabytes = sum(clip.stat().st_size for clip in (self.daemon.state / "clips").iterdir()) / 1e6
+        if megabytes > 1.5 * CAP_MEGABYTES:
+            raise Failure(f"the clips take {megabytes:.1f} MB")
+        print(f"{sum(visit['has_clip'] for visit in visits)} clips are kept, in {megabytes:.1f} MB")
+
+    def check_hooks(self) -> None:
+        for hook in json.loads(self.daemon.get("/api/hooks")):
+            if not (hook["failed"] and hook["dropped"] and hook["problem"]):
+                raise Failure(f"a hook that hangs does not show it: {hook}")
+
     def check_events(self) -> None:
         events = [json.loads(line) for line in self.events.read_text().splitlines()]
-        moving: set[tuple[str, str | None]] = set()
-        for event in (event for event in events if event["type"] in ("motion_start", "motion_end")):
-            place = (event["camera"], event["zone"])
-            if (place in moving) == (event["type"] == "motion_start"):
+        under_way: set[tuple[str, str, str | None]] = set()
+        for event in (event for event in events if event["type"].endswith(("_start", "_end"))):
+            place = (event["type"].split("_")[0], event["camera"], event["zone"])
+            if (place in under_way) == event["type"].endswith("_start"):
                 raise Failure(f"out of turn: {event}")
-            moving ^= {place}
-        if moving:
-            raise Failure(f"motion never ended in {moving}")
+            under_way ^= {place}
+        if under_way:
+            raise Failure(f"never ended: {under_way}")
         if len({event["camera"] for event in events if event["type"] == "motion_start"}) < len(self.cameras):
             raise Failure("a camera saw no motion at all")
         if not any(event.get("cause") == "size" for event in events):
