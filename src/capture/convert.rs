@@ -4,8 +4,8 @@ use ffmpeg_next::format::Pixel;
 use ffmpeg_next::frame::{Video, side_data};
 use ffmpeg_next::{Error, color, ffi, filter};
 
-use super::CaptureError;
 use super::frame::{Planar, size_of};
+use super::{CaptureError, VideoTrack};
 use crate::frame::{Range, Size};
 
 /// How a stored picture is turned and mirrored for display: first transposed, then flipped.
@@ -56,10 +56,12 @@ pub(super) struct Converter {
 }
 
 impl Converter {
-    /// Also says whether width and height were swapped. A frame that is right as it is passes without a copy.
-    pub fn convert(&mut self, mut video: Video, of_stream: Orientation) -> Result<(Planar, bool), CaptureError> {
+    /// Also gives the shape of a pixel. A frame that is right as it is passes without a copy.
+    pub fn convert(&mut self, mut video: Video, track: &VideoTrack) -> Result<(Planar, (u32, u32)), CaptureError> {
+        let aspect = [track.pixel_aspect, video.aspect_ratio()].into_iter().find(|aspect| aspect.0 > 0 && aspect.1 > 0);
+        let (wide, high) = aspect.map_or((1, 1), |aspect| (aspect.0 as u32, aspect.1 as u32));
         let own = video.side_data(side_data::Type::DisplayMatrix).and_then(|own| Orientation::from_matrix(own.data()));
-        let (format, orientation) = (video.format(), own.unwrap_or(of_stream));
+        let (format, orientation) = (video.format(), own.unwrap_or(track.orientation));
         let layout = Layout { size: size_of(&video), format, range: range_of(&video), orientation };
         let is_planar = matches!(format, Pixel::YUV420P | Pixel::YUVJ420P) && is_top_down(&video);
         if !is_planar || orientation != Orientation::default() {
@@ -70,7 +72,8 @@ impl Converter {
         if !is_top_down(&video) {
             video = copied(&video);
         }
-        Ok((Planar::new(video, layout.range).map_err(CaptureError::unusable)?, orientation.transpose))
+        let planar = Planar::new(video, layout.range).map_err(CaptureError::unusable)?;
+        Ok((planar, if orientation.transpose { (high, wide) } else { (wide, high) }))
     }
 
     fn filter(&mut self, mut video: Video, layout: Layout) -> Result<Video, Error> {

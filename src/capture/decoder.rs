@@ -4,21 +4,32 @@ use std::ptr;
 
 use ffmpeg_next::codec::{self, Id, Parameters};
 use ffmpeg_next::frame::Video;
-use ffmpeg_next::{Codec, Dictionary, Error, Packet, decoder, error as errno, ffi};
+use ffmpeg_next::{Codec, Dictionary, Error, Packet, Rational, decoder, error as errno, ffi};
 
 use super::CaptureError;
 use super::frame::size_of;
+use super::garble::GarbleWatch;
 use super::log::{self, Complaint, Complaints};
 use crate::frame::{MAX_SIDE, Size};
 
-/// A stream that heals gradually has no keyframes to end the distrust.
-const MAX_DISTRUSTED_FRAMES: u32 = 1000;
+/// How long H.265 is worthless without a first keyframe. A stream that heals gradually never sends one.
+const MAX_UNANCHORED_FRAMES: u32 = 2000;
+
+/// A frame, with the flags of its [`Stamp`](crate::frame::Stamp).
+pub(super) struct Decoded {
+    pub video: Video,
+    pub damaged: bool,
+    pub tainted: bool,
+}
 
 /// Runs on the calling thread alone: that costs the least CPU, and conceals damage in the same way on every run.
 pub(super) struct Decoder {
     inner: decoder::Opened,
-    /// The frames still to distrust, if no keyframe comes first.
-    distrust: u32,
+    /// How many of the frames to come may bring new errors, if no keyframe comes first.
+    damaged_frames: u32,
+    is_tainted: bool,
+    /// For H.265, whose decoder overlooks most errors.
+    garble: Option<GarbleWatch>,
     /// A whole keyframe went in since the last damage. Frames come out later than their packets go in.
     has_whole_keyframe: bool,
     last_packet_was_broken: bool,
@@ -26,19 +37,14 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    pub fn for_stream(parameters: Parameters, hardware: bool) -> Result<Self, CaptureError> {
+    pub fn new(parameters: Parameters, hardware: bool) -> Result<Self, CaptureError> {
         // SAFETY: the parameters are valid while they are borrowed.
         let declared = unsafe { &*parameters.as_ptr() };
         check_size(Size::new(declared.width.max(0) as usize, declared.height.max(0) as usize))?;
         let id = parameters.id();
-        Self::open(codec::Context::from_parameters(parameters)?, id, hardware)
-    }
-
-    pub fn for_images(id: Id) -> Result<Self, CaptureError> {
-        Self::open(codec::Context::new(), id, false)
-    }
-
-    fn open(mut context: codec::Context, id: Id, hardware: bool) -> Result<Self, CaptureError> {
+        let mut context = codec::Context::from_parameters(parameters)?;
+        // What is found here later is then the stream's own word.
+        context.set_frame_rate(None::<Rational>);
         let unsupported = || CaptureError::unusable(format!("FFmpeg cannot decode this video (codec {})", id.name()));
         let codec = decoder::find(id).ok_or_else(unsupported)?;
         if hardware {
@@ -48,11 +54,12 @@ impl Decoder {
         settings.set("threads", "1");
         settings.set("max_pixels", &(MAX_SIDE * MAX_SIDE).to_string());
         let inner = context.decoder().open_as_with(codec, settings).map_err(|_| unsupported())?;
-        // H.265 that starts between keyframes decodes to grey, with no flag.
-        let distrust = if id == Id::HEVC { MAX_DISTRUSTED_FRAMES } else { 0 };
         Ok(Self {
             inner,
-            distrust,
+            // H.265 that starts between keyframes decodes to grey, with no flag.
+            damaged_frames: if id == Id::HEVC { MAX_UNANCHORED_FRAMES } else { 0 },
+            is_tainted: false,
+            garble: (id == Id::HEVC).then(GarbleWatch::default),
             has_whole_keyframe: false,
             last_packet_was_broken: false,
             last_packet_was_short: false,
@@ -61,6 +68,17 @@ impl Decoder {
 
     pub fn id(&self) -> Id {
         self.inner.id()
+    }
+
+    /// Whether the frames so far have said what their rate is.
+    pub fn knows_rate(&self) -> bool {
+        self.inner.frame_rate().is_some_and(|rate| rate.numerator() > 0)
+    }
+
+    /// How many frames are held back to be put in order.
+    pub fn reordering(&self) -> u32 {
+        // SAFETY: the context is open.
+        unsafe { (*self.inner.as_ptr()).has_b_frames.max(0) as u32 }
     }
 
     /// Call it once [`Self::receive`] has nothing left. A packet that cannot be decoded is damage, not an error.
@@ -80,8 +98,8 @@ impl Decoder {
         self.inner.send_eof().ok();
     }
 
-    /// The next frame and whether it is damaged, or `None` when a packet is needed.
-    pub fn receive(&mut self) -> Result<Option<(Video, bool)>, CaptureError> {
+    /// The next frame, or `None` when a packet is needed.
+    pub fn receive(&mut self) -> Result<Option<Decoded>, CaptureError> {
         let mut video = Video::empty();
         let (result, heard) = log::listen(|| self.inner.receive_frame(&mut video));
         let is_broken = match result {
@@ -94,17 +112,21 @@ impl Decoder {
         }
         check_size(size_of(&video))?;
         if video.is_key() && self.has_whole_keyframe {
-            self.distrust = 0;
+            (self.damaged_frames, self.is_tainted) = (0, false);
         }
-        let is_damaged = self.distrust > 0;
-        self.distrust = self.distrust.saturating_sub(1);
-        Ok(Some((video, is_damaged)))
+        if self.garble.as_mut().is_some_and(|watch| watch.finds_garbled(&video, self.is_tainted)) {
+            self.distrust();
+        }
+        let damaged = self.damaged_frames > 0;
+        self.damaged_frames = self.damaged_frames.saturating_sub(1);
+        Ok(Some(Decoded { video, damaged, tainted: self.is_tainted }))
     }
 
-    /// Takes the frames up to the next whole keyframe for damaged.
+    /// Takes the last packet's frame for damaged, and those up to the next whole keyframe for tainted.
     pub fn distrust(&mut self) {
-        self.distrust = MAX_DISTRUSTED_FRAMES;
-        self.has_whole_keyframe = false;
+        // The frames that are held back come out first, and so do the B-frames that lean on it.
+        self.damaged_frames = self.damaged_frames.max(1 + 3 * self.reordering());
+        (self.is_tainted, self.has_whole_keyframe) = (true, false);
     }
 
     pub fn last_packet_was_broken(&self) -> bool {

@@ -1,54 +1,35 @@
-//! The video packets of a file, pipe, webcam or network stream.
+//! The video packets of a container: a file, a pipe, a webcam or a network stream.
 
 use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use ffmpeg_next::codec::{Id, Parameters};
+use ffmpeg_next::codec::Id;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::{Disposition, Stream};
-use ffmpeg_next::util::interrupt;
 use ffmpeg_next::{Dictionary, Error, Packet, Rational, error as errno, ffi, media, packet};
-use parking_lot::Mutex;
 
 use super::convert::Orientation;
 use super::log::{self, Complaint, Complaints};
-use super::{CaptureError, Options, Source, Stop, StreamInfo, Transport};
+use super::network::Route;
+use super::patience::Patience;
+use super::{CaptureError, Options, Source, Stop, StreamInfo, VideoTrack};
 use crate::frame::MAX_SIDE;
 
-/// FFmpeg keeps no more of an RTSP login, and would send the rest cut off.
-const MAX_RTSP_LOGIN_BYTES: usize = 128;
 /// A webcam is polled, because a blocking read cannot be interrupted.
 const WEBCAM_POLL: Duration = Duration::from_millis(5);
-/// Time to tell a camera that the session is over.
-const GOODBYE: Duration = Duration::from_millis(100);
 /// Unreadable packets in a row after which a stream counts as ended.
 const MAX_BAD_READS: usize = 100;
 /// FFmpeg would draw text files as video.
 const TEXT_CODECS: [Id; 4] = [Id::ANSI, Id::BINTEXT, Id::XBIN, Id::IDF];
 
-/// When a blocked call gives up. FFmpeg's own timeouts are ignored or doubled.
-struct Patience {
-    stop: Stop,
-    deadline: Option<Instant>,
-}
-
-impl Patience {
-    fn exhausted(&self) -> Option<CaptureError> {
-        let is_late = self.deadline.is_some_and(|deadline| Instant::now() > deadline);
-        if self.stop.is_stopped() { Some(CaptureError::Stopped) } else { is_late.then_some(CaptureError::TimedOut) }
-    }
-}
-
 pub(super) struct Demuxer {
     input: Input,
+    route: Option<Route>,
     stream: usize,
-    patience: Arc<Mutex<Patience>>,
-    /// For the next read of a live source, and for those after it.
-    timeouts: Option<[Duration; 2]>,
+    patience: Patience,
     is_webcam: bool,
     /// How many of the packets to come may have holes.
     suspects: u8,
@@ -58,43 +39,52 @@ pub(super) struct Demuxer {
 }
 
 impl Demuxer {
+    /// Opens a file, a pipe or a webcam.
     pub fn open(source: &Source, options: &Options, stop: &Stop) -> Result<Self, CaptureError> {
         let (url, settings) = locate(source, options)?;
-        let deadline = source.is_live().then(|| Instant::now() + options.open_timeout);
-        let patience = Arc::new(Mutex::new(Patience { stop: stop.clone(), deadline }));
-        let is_webcam = matches!(source, Source::Webcam(_));
-        let (opened, heard) = log::listen(|| {
-            let mut input = open_input(&url, is_webcam, settings, patience.clone())?;
-            // Probing a camera takes seconds, and the decoder finds out the same.
-            if !source.is_live() || video_stream(&input).is_none() {
-                // SAFETY: the context is open. A stream that probes badly may still decode.
-                unsafe { ffi::avformat_find_stream_info(input.as_mut_ptr(), ptr::null_mut()) };
-            }
-            Ok(input)
-        });
-        if let Some(reason) = patience.lock().exhausted() {
-            return Err(reason);
+        let (patience, is_webcam) = (Patience::new(stop), source.is_live());
+        if is_webcam {
+            patience.allow(options.open_timeout);
         }
-        let input = opened.map_err(|error| explain(error, heard, source))?;
-        let stream = video_stream(&input).ok_or_else(|| CaptureError::unusable("not a video: it holds no pictures"))?;
-        let timeouts = source.is_live().then_some([options.open_timeout, options.read_timeout]);
-        let cut_off = heard.has(Complaint::CutOff);
-        Ok(Self { input, stream, patience, timeouts, is_webcam, suspects: 0, reached: (0, 0), cut_off })
+        let (opened, heard) =
+            log::listen(|| open_input(&url, is_webcam, settings, &patience).map(|input| probed(input, is_webcam)));
+        patience.check()?;
+        let mut demuxer = Self::new(opened.map_err(|error| explain(error, heard, is_webcam))?, None, patience)?;
+        (demuxer.is_webcam, demuxer.cut_off) = (is_webcam, heard.has(Complaint::CutOff));
+        Ok(demuxer)
     }
 
-    /// The next packet and whether it may have holes, or `None` at the end of a recording.
-    pub fn read(&mut self) -> Result<Option<(Packet, bool)>, CaptureError> {
-        if let Some([next, later]) = &mut self.timeouts {
-            self.patience.lock().deadline = Some(Instant::now() + std::mem::replace(next, *later));
+    pub fn connect(mut route: Route, options: &Options, stop: &Stop) -> Result<Self, CaptureError> {
+        let patience = Patience::new(stop);
+        patience.allow(options.open_timeout);
+        let open = |url: &_, settings: Dictionary| Ok(probed(open_input(url, false, settings, &patience)?, true));
+        Self::new(route.connect(&patience, open)?, Some(route), patience)
+    }
+
+    fn new(mut input: Input, route: Option<Route>, patience: Patience) -> Result<Self, CaptureError> {
+        let stream = video_stream(&input).ok_or_else(|| CaptureError::unusable("not a video: it holds no pictures"))?;
+        for mut other in input.streams_mut().filter(|other| other.index() != stream) {
+            // SAFETY: the stream is valid. HLS would download every variant.
+            unsafe { (*other.as_mut_ptr()).discard = ffi::AVDiscard::AVDISCARD_ALL };
+        }
+        Ok(Self { input, route, stream, patience, is_webcam: false, suspects: 0, reached: (0, 0), cut_off: false })
+    }
+
+    fn is_live(&self) -> bool {
+        self.is_webcam || self.route.is_some()
+    }
+
+    /// The next packet and whether it may have holes, or `None` at the end of a recording, which has no timeout.
+    pub fn read(&mut self, timeout: Duration) -> Result<Option<(Packet, bool)>, CaptureError> {
+        if self.is_live() {
+            self.patience.allow(timeout);
         }
         let mut bad_reads = 0;
         loop {
             // Reading into a used packet would leak it.
             let mut packet = Packet::empty();
             let (result, heard) = log::listen(|| packet.read(&mut self.input));
-            if let Some(reason) = self.patience.lock().exhausted() {
-                return Err(reason);
-            }
+            self.patience.check()?;
             self.cut_off |= heard.has(Complaint::CutOff);
             if heard.has(Complaint::PacketsLost) {
                 // The parser has read into the next frame by the time that it hands one over.
@@ -108,7 +98,7 @@ impl Demuxer {
                     bad_reads += 1;
                     self.suspects = self.suspects.max(1);
                 }
-                Err(_) if self.timeouts.is_some() => return Err(CaptureError::Disconnected),
+                Err(_) if self.is_live() => return Err(CaptureError::Disconnected),
                 Err(Error::Eof | Error::InvalidData) => {
                     self.cut_off |= bad_reads > 0 || self.ended_early();
                     return Ok(None);
@@ -154,43 +144,46 @@ impl Demuxer {
         self.cut_off
     }
 
-    pub fn parameters(&self) -> Parameters {
-        self.stream().parameters()
+    /// Whether the stream comes in segments of several seconds, each all at once.
+    pub fn is_segmented(&self) -> bool {
+        self.route.is_some() && matches!(self.input.format().name(), "hls" | "dash")
+    }
+
+    /// Whether the format holds no times, so that FFmpeg makes them up.
+    pub fn is_unstamped(&self) -> bool {
+        let format = self.input.format();
+        // SAFETY: formats are static.
+        let flags = unsafe { (*format.as_ptr()).flags };
+        flags & ffi::AVFMT_NOTIMESTAMPS != 0 || matches!(format.name(), "mpjpeg" | "jpeg_pipe")
     }
 
     /// The seconds in a tick of the time stamps, or `None` when FFmpeg makes them up for a camera.
     pub fn tick(&self) -> Option<f64> {
-        let format = self.input.format();
-        let is_unstamped = matches!(format.name(), "mpjpeg" | "mjpeg" | "jpeg_pipe" | "h264" | "hevc");
-        (self.timeouts.is_none() || !is_unstamped).then(|| self.stream().time_base().into())
+        (!self.is_live() || !self.is_unstamped()).then(|| self.stream().time_base().into())
     }
 
-    pub fn orientation(&self) -> Orientation {
-        let stream = self.stream();
-        let matrix = stream.side_data().find(|data| data.kind() == packet::side_data::Type::DisplayMatrix);
-        matrix.and_then(|matrix| Orientation::from_matrix(matrix.data())).unwrap_or_default()
-    }
-
-    /// The shape of a pixel, if the container overrules the codec.
-    pub fn pixel_aspect(&self) -> Rational {
-        // SAFETY: the stream lives as long as the input.
-        unsafe { (*self.stream().as_ptr()).sample_aspect_ratio }.into()
-    }
-
-    pub fn info(&self) -> StreamInfo {
+    /// The frames in a second that the container claims, the nominal rate first and then the mean.
+    pub fn rates(&self) -> impl DoubleEndedIterator<Item = Rational> {
         let stream = self.stream();
         // SAFETY: both are valid, and the call only reads them.
         let guess = unsafe {
             ffi::av_guess_frame_rate(self.input.as_ptr().cast_mut(), stream.as_ptr().cast_mut(), ptr::null_mut())
         };
-        let rate = [guess.into(), stream.avg_frame_rate()]
-            .into_iter()
-            .find(|&rate: &Rational| rate.numerator() > 0 && (0.001..=1000.0).contains(&f64::from(rate)));
-        let rate = rate.map_or(StreamInfo::USUAL_RATE, |rate| (rate.0 as u32, rate.1 as u32));
-        let mut info = StreamInfo { rate, frames: u64::try_from(stream.frames()).ok().filter(|&frames| frames > 0) };
+        [guess.into(), stream.avg_frame_rate()].into_iter().filter(|rate| rate.0 > 0 && rate.1 > 0)
+    }
+
+    pub fn track(&self) -> VideoTrack {
+        let stream = self.stream();
+        let mut info = StreamInfo::at_rate(self.rates().find(|&rate| (0.001..=1000.0).contains(&f64::from(rate))));
         let seconds = self.input.duration() as f64 / f64::from(ffi::AV_TIME_BASE);
-        info.frames = info.frames.or((seconds > 0.0).then(|| (seconds * info.fps()).round() as u64));
-        info
+        let counted = u64::try_from(stream.frames()).ok().filter(|&frames| frames > 0);
+        info.frames = counted.or((seconds > 0.0).then(|| (seconds * info.fps()).round() as u64));
+        let matrix = stream.side_data().find(|data| data.kind() == packet::side_data::Type::DisplayMatrix);
+        let mut track = VideoTrack::new(stream.parameters().clone(), info);
+        track.orientation = matrix.and_then(|matrix| Orientation::from_matrix(matrix.data())).unwrap_or_default();
+        // SAFETY: the stream lives as long as the input.
+        track.pixel_aspect = unsafe { (*stream.as_ptr()).sample_aspect_ratio }.into();
+        track
     }
 
     fn stream(&self) -> Stream<'_> {
@@ -205,11 +198,11 @@ impl Demuxer {
 
 impl Drop for Demuxer {
     fn drop(&mut self) {
-        *self.patience.lock() = Patience { stop: Stop::default(), deadline: Some(Instant::now() + GOODBYE) };
+        self.patience.allow_goodbye();
     }
 }
 
-/// FFmpeg's name for a source, and the settings to open it with.
+/// FFmpeg's name for a local source, and the settings to open it with.
 fn locate(source: &Source, options: &Options) -> Result<(CString, Dictionary<'static>), CaptureError> {
     let mut settings = Dictionary::new();
     // The prefix keeps a name with a colon from being read as a protocol.
@@ -219,8 +212,6 @@ fn locate(source: &Source, options: &Options) -> Result<(CString, Dictionary<'st
     };
     let stdin = Path::new("/dev/stdin");
     let url = match source {
-        Source::Stdin if stdin.is_file() => file(stdin)?,
-        Source::Stdin => b"pipe:0".into(),
         Source::Path(path) => {
             settings.set("pattern_type", "none");
             file(path)?
@@ -234,35 +225,15 @@ fn locate(source: &Source, options: &Options) -> Result<(CString, Dictionary<'st
             asked.iter().for_each(|(key, value)| value.iter().for_each(|value| settings.set(key, value)));
             path.as_os_str().as_bytes().into()
         }
-        Source::Network(address) => {
-            if address.is_rtsp() && address.encoded_login().expose().len() > MAX_RTSP_LOGIN_BYTES {
-                return Err(CaptureError::unusable("the username and password are too long for FFmpeg's RTSP client"));
-            }
-            settings.set("protocol_whitelist", "crypto,http,https,rtp,tcp,tls,udp");
-            // FFmpeg would follow `http_proxy` in the environment, and hand the camera's login to that proxy.
-            settings.set("http_proxy", "");
-            settings.set("rtsp_transport", if options.transport == Transport::Udp { "udp" } else { "tcp" });
-            if options.transport == Transport::Tcp {
-                // Without a queue, FFmpeg overlooks the packets that a camera drops when its link is slow.
-                settings.set("reorder_queue_size", "2");
-            }
-            settings.set("allowed_media_types", "video");
-            // A keyframe arrives in one burst, which overflows the default UDP buffer.
-            settings.set("buffer_size", "4194304");
-            address.url().expose().into()
-        }
+        _ if stdin.is_file() => file(stdin)?,
+        _ => b"pipe:0".into(),
     };
     Ok((CString::new(url).map_err(|_| CaptureError::Missing)?, settings))
 }
 
 /// `ffmpeg_next`'s own openers take no interrupt together with a format, and panic on a name that is not UTF-8.
-fn open_input(
-    url: &CString,
-    is_webcam: bool,
-    settings: Dictionary,
-    patience: Arc<Mutex<Patience>>,
-) -> Result<Input, Error> {
-    let callback = interrupt::new(Box::new(move || patience.lock().exhausted().is_some()));
+fn open_input(url: &CString, is_webcam: bool, settings: Dictionary, patience: &Patience) -> Result<Input, Error> {
+    let callback = patience.interrupt();
     // SAFETY: the context is checked before use and freed by a failed open; the input keeps the callback alive, and
     // the dictionary that FFmpeg hands back is freed once.
     unsafe {
@@ -281,6 +252,15 @@ fn open_input(
     }
 }
 
+/// Probing a camera takes seconds, and the decoder finds out the same.
+fn probed(mut input: Input, is_live: bool) -> Input {
+    if !is_live || video_stream(&input).is_none() {
+        // SAFETY: the context is open. A stream that probes badly may still decode.
+        unsafe { ffi::avformat_find_stream_info(input.as_mut_ptr(), ptr::null_mut()) };
+    }
+    input
+}
+
 fn video_stream(input: &Input) -> Option<usize> {
     let is_video = |stream: &Stream| {
         let parameters = stream.parameters();
@@ -293,26 +273,24 @@ fn video_stream(input: &Input) -> Option<usize> {
 }
 
 /// Says why an open failed. FFmpeg's code alone often misleads.
-fn explain(error: Error, heard: Complaints, source: &Source) -> CaptureError {
-    match (error, source) {
-        _ if heard.has(Complaint::UnknownHost) => CaptureError::Unreachable,
+fn explain(error: Error, heard: Complaints, is_webcam: bool) -> CaptureError {
+    match error {
         _ if heard.has(Complaint::ImpossibleSize) => {
             CaptureError::unusable(format!("the picture is empty, or over the limit of {MAX_SIDE} pixels on a side"))
         }
         _ if heard.has(Complaint::NoIndex) => {
             CaptureError::unusable("not a video, or an MP4 recording that was cut off before its index was written")
         }
-        (Error::Other { errno: errno::ENOTTY | errno::ENODEV }, Source::Webcam(_)) => {
+        Error::Other { errno: errno::ENOTTY | errno::ENODEV } if is_webcam => {
             CaptureError::unusable("the device does not capture video")
         }
-        (Error::Other { errno: errno::EACCES }, Source::Webcam(_)) => {
+        Error::Other { errno: errno::EACCES | errno::EPERM } if is_webcam => {
             CaptureError::unusable("permission denied: the user must be in the device's group, usually video")
         }
-        (Error::Other { errno: errno::EINVAL }, Source::Webcam(_)) => {
+        Error::Other { errno: errno::EINVAL } if is_webcam => {
             CaptureError::unusable("the webcam does not offer this format")
         }
-        (Error::Eof | Error::Other { errno: errno::EIO }, Source::Network(_)) => CaptureError::Disconnected,
-        (Error::Eof | Error::Other { errno: errno::EINVAL | errno::EPERM | errno::EIO }, _) => CaptureError::NotVideo,
+        Error::Eof | Error::Other { errno: errno::EINVAL | errno::EPERM | errno::EIO } => CaptureError::NotVideo,
         _ => error.into(),
     }
 }

@@ -23,6 +23,12 @@ pub enum CaptureError {
     /// A server closed the connection, or a webcam was unplugged.
     #[error("the camera disconnected")]
     Disconnected,
+    #[error("the server hung up without an answer: check the port, and that the camera has room for one more viewer")]
+    HungUp,
+    #[error("connected, but still waiting for a keyframe: set the camera to send one every second or two")]
+    NoKeyframe,
+    #[error("permission denied: the user that bgsubd runs as must be allowed to read it, and to enter its folders")]
+    Forbidden,
     #[error("the device is busy: another program is using it")]
     Busy,
     /// [`Stop`](super::Stop) fired.
@@ -39,7 +45,7 @@ pub enum CaptureError {
     /// Anything else that is wrong with the source, in plain words.
     #[error("{0}")]
     Unusable(String),
-    #[error(transparent)]
+    #[error("{}", without_code(.0))]
     Io(io::Error),
 }
 
@@ -47,6 +53,11 @@ impl CaptureError {
     pub(super) fn unusable(reason: impl ToString) -> Self {
         Self::Unusable(reason.to_string())
     }
+}
+
+/// "(os error 5)" means nothing to a reader.
+fn without_code(error: &io::Error) -> String {
+    error.to_string().split(" (os error").take(1).collect()
 }
 
 impl From<io::Error> for CaptureError {
@@ -58,6 +69,7 @@ impl From<io::Error> for CaptureError {
             HostUnreachable | NetworkUnreachable | NetworkDown => Self::Unreachable,
             TimedOut => Self::TimedOut,
             ConnectionReset | ConnectionAborted | BrokenPipe => Self::Disconnected,
+            PermissionDenied => Self::Forbidden,
             ResourceBusy => Self::Busy,
             _ => Self::Io(error),
         }

@@ -41,20 +41,20 @@ pub(super) struct Planar {
 
 impl Planar {
     pub fn new(video: Video, range: Range) -> Result<Self, PictureError> {
-        let planar = Self { video, range };
-        planar.checked()?;
-        Ok(planar)
+        picture_of(&video, range)?;
+        Ok(Self { video, range })
     }
 
     pub fn picture(&self) -> Picture<'_> {
-        self.checked().expect("`new` checked the planes")
+        picture_of(&self.video, self.range).expect("`new` checked the planes")
     }
+}
 
-    fn checked(&self) -> Result<Picture<'_>, PictureError> {
-        let size = size_of(&self.video);
-        let plane = |index, size| Plane::new(self.video.data(index), size, self.video.stride(index));
-        Picture::new([plane(0, size)?, plane(1, size.chroma())?, plane(2, size.chroma())?], self.range)
-    }
+/// Borrows a frame that is in 8-bit YUV 4:2:0.
+pub(super) fn picture_of(video: &Video, range: Range) -> Result<Picture<'_>, PictureError> {
+    let size = size_of(video);
+    let plane = |index, size| Plane::new(video.data(index), size, video.stride(index));
+    Picture::new([plane(0, size)?, plane(1, size.chroma())?, plane(2, size.chroma())?], range)
 }
 
 pub(super) fn size_of(video: &Video) -> Size {

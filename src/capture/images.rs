@@ -7,6 +7,8 @@ use image::ImageFormat;
 
 use super::CaptureError;
 
+pub(super) const UNDECODABLE: &str = "the image cannot be decoded";
+
 /// The images of `folder`. Hidden files and files without a number are passed over.
 pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>, CaptureError> {
     let mut images = Vec::new();
@@ -34,7 +36,7 @@ pub fn is_image(path: &Path) -> bool {
     ImageFormat::from_path(path).ok().and_then(codec_for).is_some()
 }
 
-pub(super) fn name_of(path: &Path) -> std::ffi::os_str::Display<'_> {
+fn name_of(path: &Path) -> std::ffi::os_str::Display<'_> {
     path.file_name().unwrap_or_default().display()
 }
 
@@ -42,9 +44,18 @@ fn numbers_in(name: &str) -> Vec<u128> {
     name.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
-/// Goes by the content, since a PNG is often saved under the name of a JPEG.
-pub(super) fn codec_of(bytes: &[u8]) -> Option<Id> {
-    image::guess_format(bytes).ok().and_then(codec_for)
+/// The codec goes by the content, since a PNG is often saved under the name of a JPEG.
+pub(super) fn read(path: &Path) -> Result<(Id, Vec<u8>), CaptureError> {
+    let bytes = std::fs::read(path).map_err(|error| fault(path, CaptureError::from(error)))?;
+    match image::guess_format(&bytes).ok().and_then(codec_for) {
+        Some(codec) => Ok((codec, bytes)),
+        None if bytes.is_empty() => Err(fault(path, CaptureError::Empty)),
+        None => Err(fault(path, UNDECODABLE)),
+    }
+}
+
+pub(super) fn fault(path: &Path, reason: impl std::fmt::Display) -> CaptureError {
+    CaptureError::unusable(format!("{}: {reason}", name_of(path)))
 }
 
 fn codec_for(format: ImageFormat) -> Option<Id> {

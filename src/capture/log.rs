@@ -1,12 +1,15 @@
 //! FFmpeg's log, which is never printed: it floods on a bad stream and quotes URLs and login headers.
 //!
-//! Some faults are reported nowhere else, so the log is listened to. Only the fixed templates of messages are read.
+//! Some faults are reported nowhere else, so the log is listened to. Only the fixed templates of messages are read,
+//! and the heads of a camera's answers.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::Once;
 
 use ffmpeg_next::ffi;
+
+use super::network::Reply;
 
 /// A fault that FFmpeg reports in its log alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +47,9 @@ const TEMPLATES: [(&str, Complaint); 19] = [
     ("Failed to resolve hostname", Complaint::UnknownHost),
 ];
 
+/// A line of the head of an HTTP or RTSP answer.
+const REPLY_TEMPLATES: [&CStr; 2] = [c"header='%s'\n", c"line='%s'\n"];
+
 thread_local! {
     static HEARD: Cell<Complaints> = const { Cell::new(Complaints(0)) };
 }
@@ -75,14 +81,36 @@ pub fn init_ffmpeg() {
 }
 
 /// Generic because the type of `va_list` differs between CPUs.
-unsafe extern "C" fn hear<VaList>(_: *mut c_void, level: c_int, template: *const c_char, _: VaList) {
-    if level > ffi::AV_LOG_WARNING || template.is_null() {
+unsafe extern "C" fn hear<VaList>(_: *mut c_void, level: c_int, template: *const c_char, values: VaList) {
+    if template.is_null() {
         return;
     }
     // SAFETY: FFmpeg passes a C string that outlives the call.
-    let template = unsafe { CStr::from_ptr(template) }.to_string_lossy();
+    let template = unsafe { CStr::from_ptr(template) };
+    if REPLY_TEMPLATES.contains(&template) {
+        // SAFETY: the values are FFmpeg's own for this template, which takes one string.
+        return Reply::hear(|| unsafe { only_string(values) });
+    }
+    if level > ffi::AV_LOG_WARNING {
+        return;
+    }
+    let template = template.to_string_lossy();
     tracing::debug!("FFmpeg: {}", template.trim_end());
     if let Some((_, complaint)) = TEMPLATES.iter().find(|(text, _)| template.contains(text)) {
         HEARD.set(Complaints(HEARD.get().0 | 1 << *complaint as u8));
     }
+}
+
+/// # Safety
+///
+/// `values` must be an unused `va_list` that starts with a C string.
+unsafe fn only_string<VaList>(values: VaList) -> String {
+    let mut text = [0_u8; 2048];
+    // SAFETY: this is the signature of `vsnprintf`, which ends the text within the length that it is given.
+    unsafe {
+        let print: unsafe extern "C" fn(*mut u8, usize, *const c_char, VaList) -> c_int =
+            std::mem::transmute(ffi::vsnprintf as *const ());
+        print(text.as_mut_ptr(), text.len(), c"%s".as_ptr(), values);
+    }
+    CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().into()
 }

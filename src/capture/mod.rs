@@ -11,26 +11,37 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod address;
 mod backlog;
 mod convert;
 mod decoder;
+mod decoding;
 mod demuxer;
 mod error;
 mod frame;
+mod garble;
 mod images;
 mod log;
+mod network;
 mod options;
+mod packets;
+mod patience;
 mod reader;
+mod retry;
 mod shrink;
 mod source;
 mod stop;
 mod timeline;
 
+pub use address::Address;
 pub use error::CaptureError;
 pub use frame::Frame;
 pub use images::is_image;
 pub use log::init_ffmpeg;
 pub use options::{Options, Transport};
-pub use reader::{Capture, StreamInfo};
-pub use source::{Address, Secret, Source, SourceError};
+pub(crate) use packets::VideoTrack;
+pub use packets::{Parcel, StreamInfo};
+pub use reader::{Capture, Progress};
+pub(crate) use retry::keep_connecting;
+pub use source::{Secret, Source, SourceError};
 pub use stop::Stop;

@@ -2,17 +2,11 @@
 
 use std::ffi::OsStr;
 use std::fmt;
+use std::net::Ipv4Addr;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
-
-const SCHEMES: [&str; 4] = ["rtsp", "rtsps", "http", "https"];
-/// FFmpeg cuts longer URLs short without a word.
-const MAX_URL_BYTES: usize = 1000;
-/// What would end or split the login of a URL.
-const RESERVED: &AsciiSet =
-    &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'+').add(b'/').add(b':').add(b'?').add(b'@').add(b'[').add(b']');
+use super::address::{Address, MAX_URL_BYTES, is_host, split_port};
 
 /// A password. It cannot be displayed or serialised by accident.
 #[derive(Clone, Default, PartialEq, Eq, serde::Deserialize)]
@@ -40,8 +34,10 @@ impl fmt::Debug for Secret {
 pub enum SourceError {
     #[error("the source is empty, expected a URL, a device or a file")]
     Empty,
-    #[error("unknown kind of URL, expected one that starts with rtsp://, rtsps://, http:// or https://")]
+    #[error("unknown kind of URL, expected one that starts with rtsp://, http:// or rtmp://, or the same with an s")]
     Scheme,
+    #[error("the address lacks its start: put rtsp:// in front of it, or http:// for an MJPEG camera")]
+    NoScheme,
     #[error("the URL has no valid host and port, expected the form rtsp://user:password@host:554/path")]
     Host,
     #[error("cannot tell where the URL's password ends: write / in a password as %2F, and @ in a path as %40")]
@@ -58,7 +54,7 @@ pub enum Source {
     Path(PathBuf),
     /// A V4L2 device.
     Webcam(PathBuf),
-    /// An RTSP or HTTP stream.
+    /// An RTSP, HTTP or RTMP stream.
     Network(Address),
 }
 
@@ -81,8 +77,8 @@ impl Source {
             }
         } else if text.starts_with("/dev/video") || text.starts_with("/dev/v4l/") || links_to_webcam(path) {
             Ok(Self::Webcam(path.into()))
-        } else if lacks_scheme(&text) {
-            Err(SourceError::Scheme)
+        } else if lacks_scheme(text.trim()) {
+            Err(SourceError::NoScheme)
         } else {
             Ok(Self::Path(path.into()))
         }
@@ -97,6 +93,11 @@ impl Source {
         self
     }
 
+    /// The path, or the whole URL but for its login. Its parameters may still hold a password.
+    pub fn location(&self) -> String {
+        if let Self::Network(address) = self { address.without_login().0 } else { self.to_string() }
+    }
+
     /// Whether it is a camera, which sets its own pace and never ends without a fault.
     pub fn is_live(&self) -> bool {
         matches!(self, Self::Webcam(_) | Self::Network(_))
@@ -108,10 +109,16 @@ fn links_to_webcam(path: &Path) -> bool {
         && path.canonicalize().is_ok_and(|target| target.to_string_lossy().starts_with("/dev/video"))
 }
 
-/// `user:password@host/path` would otherwise be quoted as the name of a missing file.
+/// `host/path` would otherwise be called a missing file, and quoted with the password that it may hold.
 fn lacks_scheme(text: &str) -> bool {
     let is_path = ["/", "./", "../"].iter().any(|start| text.starts_with(start));
-    text.rsplit_once('@').is_some_and(|(login, _)| login.contains(':') && (!is_path || login.contains("//")))
+    let has_login =
+        text.rsplit_once('@').is_some_and(|(login, _)| login.contains(':') && (!is_path || login.contains("//")));
+    let host = text.split(['/', '?']).next().unwrap_or(text);
+    let (name, port) = split_port(host);
+    let is_local = [".local", ".lan", ".home", ".internal"].iter().any(|domain| name.ends_with(domain));
+    let is_camera = port.is_some() || is_local || name.parse::<Ipv4Addr>().is_ok();
+    has_login || is_host(host) && is_camera && !Path::new(host).exists()
 }
 
 impl fmt::Display for Source {
@@ -121,121 +128,6 @@ impl fmt::Display for Source {
             Self::Path(path) | Self::Webcam(path) => path.display().fmt(f),
             Self::Network(address) => address.fmt(f),
         }
-    }
-}
-
-/// A URL, split from its login.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Address {
-    scheme: &'static str,
-    host: String,
-    path: String,
-    username: Option<String>,
-    password: Option<Secret>,
-}
-
-impl Address {
-    fn parse(scheme: &str, rest: &str) -> Result<Self, SourceError> {
-        let scheme = SCHEMES.into_iter().find(|known| known.eq_ignore_ascii_case(scheme)).ok_or(SourceError::Scheme)?;
-        if rest.len() > MAX_URL_BYTES || rest.contains(char::is_control) {
-            return Err(SourceError::Malformed);
-        }
-        let (login, location) = split_login(rest)?;
-        let (host, path) = location.split_at(location.find(['/', '?']).unwrap_or(location.len()));
-        if !is_host(host) {
-            return Err(SourceError::Host);
-        }
-        let decode = |text| percent_decode_str(text).decode_utf8().map_or_else(|_| text.to_owned(), String::from);
-        let (username, password) = login.split_once(':').map_or((login, None), |(name, word)| (name, Some(word)));
-        Ok(Self {
-            scheme,
-            host: host.into(),
-            path: path.replace(' ', "%20"),
-            username: (!username.is_empty()).then(|| decode(username)),
-            password: password.map(|word| Secret(decode(word))),
-        })
-    }
-
-    pub fn username(&self) -> Option<&str> {
-        self.username.as_deref()
-    }
-
-    pub fn password(&self) -> Option<&Secret> {
-        self.password.as_ref()
-    }
-
-    /// Without the port.
-    pub fn host_name(&self) -> &str {
-        without_port(&self.host)
-    }
-
-    /// Still a secret, since some cameras take their login as parameters.
-    pub fn without_login(&self) -> Secret {
-        Self { username: None, password: None, ..self.clone() }.url()
-    }
-
-    pub(super) fn is_rtsp(&self) -> bool {
-        self.scheme.starts_with("rtsp")
-    }
-
-    /// `user:password@` as FFmpeg reads it, or nothing.
-    pub(super) fn encoded_login(&self) -> Secret {
-        if self.username.is_none() && self.password.is_none() {
-            return Secret::default();
-        }
-        let [name, word] = [self.username(), self.password().map(Secret::expose)]
-            .map(|text| utf8_percent_encode(text.unwrap_or_default(), RESERVED));
-        Secret(format!("{name}:{word}@"))
-    }
-
-    pub(super) fn url(&self) -> Secret {
-        Secret(format!("{}://{}{}{}", self.scheme, self.encoded_login().0, self.host, self.path))
-    }
-}
-
-/// Splits at the last `@`, so that a password may hold any character, unless that `@` could as well be in the path.
-fn split_login(rest: &str) -> Result<(&str, &str), SourceError> {
-    let Some((login, location)) = rest.rsplit_once('@') else { return Ok(("", rest)) };
-    let Some((authority, _)) = login.split_once('/') else { return Ok((login, location)) };
-    if !authority.contains([':', '@']) {
-        Ok(("", rest))
-    } else if is_host(authority.rsplit('@').next().unwrap_or(authority)) {
-        Err(SourceError::Ambiguous)
-    } else {
-        Ok((login, location))
-    }
-}
-
-fn without_port(host: &str) -> &str {
-    match host.rsplit_once(':') {
-        Some((name, port)) if port.parse::<u16>().is_ok() => name,
-        _ => host,
-    }
-}
-
-/// A name or address, with or without a port.
-fn is_host(text: &str) -> bool {
-    let name = without_port(text);
-    let made_of = |name: &str, marks: &str| {
-        !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || marks.contains(letter))
-    };
-    match name.strip_prefix('[').and_then(|name| name.strip_suffix(']')) {
-        Some(ipv6) => made_of(ipv6, ":.%"),
-        None => made_of(name, ".-_"),
-    }
-}
-
-impl fmt::Display for Address {
-    /// Stops at the first `=`, since some cameras take their login as parameters.
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (path, hidden) = self.path.split_once('=').map_or((&*self.path, ""), |(path, _)| (path, "=..."));
-        write!(f, "{}://{}{path}{hidden}", self.scheme, self.host)
-    }
-}
-
-impl fmt::Debug for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }
 
@@ -274,7 +166,10 @@ mod tests {
             ("", SourceError::Empty),
             ("rstp://me:hunter2@cam/", SourceError::Scheme),
             ("rtsp:/me:hunter2@cam/", SourceError::Scheme),
-            ("me:hunter2@cam/main", SourceError::Scheme),
+            ("me:hunter2@cam/main", SourceError::NoScheme),
+            ("192.0.2.7/stream1", SourceError::NoScheme),
+            ("cam:554/main", SourceError::NoScheme),
+            (" porch.local", SourceError::NoScheme),
             ("rtsp://me:hunter2/main", SourceError::Host),
             ("rtsp://", SourceError::Host),
             ("rtsp://me:123/4@cam/main", SourceError::Ambiguous),
@@ -283,6 +178,15 @@ mod tests {
         ] {
             assert_eq!(Source::parse(url), Err(error), "{url}");
         }
+    }
+
+    #[test]
+    fn a_login_follows_a_redirection_only_where_it_is_as_safe() {
+        let follow = |from, to| address(from).redirected(to).ok().map(|next| next.unwrap().url().expose().to_owned());
+        assert_eq!(follow("http://me:pw@cam/a", "https://CAM:8443/b").unwrap(), "https://me:pw@CAM:8443/b");
+        assert_eq!(follow("rtsp://cam/a", "rtsp://other/b").unwrap(), "rtsp://other/b");
+        assert_eq!(follow("rtsp://me:pw@cam/a", "rtsp://other/b"), None);
+        assert_eq!(follow("https://me:pw@cam/a", "http://cam/b"), None);
     }
 
     proptest! {
@@ -305,7 +209,7 @@ mod tests {
         #[test]
         fn any_text_is_parsed_or_refused(text in "(rtsp://|http:/)?[a1:@/%?#=\\[\\]é .\\x00]{0,24}") {
             if let Ok(Source::Network(parsed)) = Source::parse(text) {
-                prop_assert!(is_host(&parsed.host) && !parsed.url().expose().contains(char::is_control));
+                prop_assert!(is_host(parsed.host()) && !parsed.url().expose().contains(char::is_control));
             }
         }
     }

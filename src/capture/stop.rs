@@ -16,6 +16,17 @@ impl Stop {
         changed.notify_all();
     }
 
+    /// A guard that fires the signal when it is dropped, as it is with a future that is cancelled.
+    pub fn on_drop(&self) -> impl Drop + Send + use<> {
+        struct Guard(Stop);
+        impl Drop for Guard {
+            fn drop(&mut self) {
+                self.0.stop();
+            }
+        }
+        Guard(self.clone())
+    }
+
     pub fn is_stopped(&self) -> bool {
         *self.0.0.lock()
     }

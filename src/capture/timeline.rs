@@ -13,19 +13,29 @@ pub(super) struct Timeline {
     last: Option<f64>,
     /// From the source's stamps to stream time.
     offset: Option<f64>,
+    /// How far a stamp may lie before the latest.
+    slack: f64,
 }
 
 impl Timeline {
+    /// For packets, which come in another order than they are shown, by up to `slack` seconds.
+    pub fn out_of_order(slack: f64) -> Self {
+        Self { slack, ..Self::default() }
+    }
+
     /// The time of the next frame. `step` is the best guess at the seconds since the frame before.
     pub fn place(&mut self, stamp: Option<f64>, step: f64, is_live: bool) -> f64 {
         let guess = self.last.map_or(0.0, |last| last + step.max(MIN_STEP_SECONDS));
         let stamped = stamp.zip(self.offset).map(|(stamp, offset)| stamp + offset);
-        let is_sound = |time: &f64| Some(time - 1e-5) > self.last && !(is_live && *time > guess + MAX_LEAD_SECONDS);
+        let is_sound = |time: &f64| {
+            let is_next = self.last.is_none_or(|last| time + self.slack > last && (time - last).abs() > 1e-5);
+            is_next && !(is_live && *time > guess + MAX_LEAD_SECONDS)
+        };
         let time = stamped.filter(is_sound).unwrap_or_else(|| {
             self.offset = stamp.map(|stamp| guess - stamp).or(self.offset);
             guess
         });
-        self.last = Some(time);
+        self.last = Some(self.last.map_or(time, |last| last.max(time)));
         // Whole microseconds print without rounding noise.
         (time * 1e6).round() / 1e6
     }
@@ -59,7 +69,7 @@ impl RateCap {
 
 /// Holds a recording back to its own speed.
 #[derive(Default)]
-pub(super) struct Pace {
+pub(crate) struct Pace {
     origin: Option<(Instant, f64)>,
 }
 

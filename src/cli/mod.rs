@@ -4,9 +4,12 @@ mod bench;
 mod check;
 mod demix;
 mod denoise;
+mod detector;
 mod eval;
+mod replay;
 mod run;
 mod segment;
+mod spells;
 mod still;
 
 use std::io::{self, Write};

@@ -56,7 +56,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         args.outputs.check(&camera.source, file.path()).map_err(UsageError::new)?;
         // A camera may come up later, but a file that was just named on the command line will not.
         if args.source.is_some() && !camera.source.is_live() {
-            daemon::probe(&camera.source, &camera.options).with_context(|| format!("cannot read {}", camera.source))?;
+            daemon::probe(&camera.source, &camera.options, &Default::default())
+                .with_context(|| format!("cannot read {}", camera.source))?;
         }
     }
     let or_any_port = args.source.is_some() && args.listen.is_none();

@@ -59,7 +59,12 @@ impl CameraConfig {
     }
 }
 
-pub(super) fn all(root: &Table, has_history: bool, usual_source: Option<Source>) -> Result<Vec<CameraConfig>> {
+pub(super) fn all(
+    root: &Table,
+    has_history: bool,
+    usual_source: Option<Source>,
+    state_dir: &std::path::Path,
+) -> Result<Vec<CameraConfig>> {
     let mut cameras: Vec<CameraConfig> = Vec::new();
     for table in root.tables("camera", KEYS, MAX_CAMERAS)? {
         let name = table.name(cameras.iter().map(CameraConfig::name))?;
@@ -69,7 +74,7 @@ pub(super) fn all(root: &Table, has_history: bool, usual_source: Option<Source>)
             return Err(table.error("clips", "cannot be kept without visits, and history.enabled is false"));
         }
         cameras.push(CameraConfig {
-            options: options(&table)?,
+            options: Options { certificates: Some(state_dir.join("certificates")), ..options(&table)? },
             settings: settings(&table, name)?,
             clips,
             clip_source: clip_source(&table, &source)?,

@@ -69,7 +69,7 @@ impl Config {
             history,
             clips: storage::clips(&root)?,
             hooks: hook::all(&root)?,
-            cameras: camera::all(&root, history.enabled, usual_source)?,
+            cameras: camera::all(&root, history.enabled, usual_source, &state_dir)?,
             state_dir,
         })
     }

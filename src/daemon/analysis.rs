@@ -108,6 +108,7 @@ impl Analysis {
             recv(self.wiring.requests) -> request => request.into_iter().for_each(|request| self.answer(request)),
             recv(self.link.arrivals.receiver()) -> arrival => match arrival {
                 Ok(Arrival::Frame { frame, info, connection }) => self.analyse(frame, info, connection),
+                Ok(Arrival::Waiting(problem)) => self.break_off(CameraState::Connecting, Some(problem)),
                 Ok(Arrival::Lost(problem)) => self.break_off(CameraState::Offline, Some(problem)),
                 Err(_) => self.relink(),
             },
@@ -242,7 +243,7 @@ impl Analysis {
 
     fn notice_stall(&mut self) {
         let options = &self.order.camera.options;
-        let patience = options.read_timeout.as_secs_f64() * STALL_SHARE + options.max_fps.map_or(0.0, f64::recip);
+        let patience = options.read_timeout.as_secs_f64() * STALL_SHARE + options.frame_interval().as_secs_f64();
         let is_silent =
             self.last_arrival.elapsed().as_secs_f64() > patience && self.link.arrivals.receiver().is_empty();
         if is_silent && self.feed.health.lock().is_streaming() {

@@ -5,6 +5,7 @@ use tokio::task::spawn_blocking;
 
 use super::link;
 use super::supervisor::{Supervisor, parse};
+use crate::capture::Stop;
 use crate::config::{CameraConfig, ChangeError, Difference, Edit};
 use crate::frame::Size;
 use crate::publish::http::Admin;
@@ -68,9 +69,11 @@ impl Supervisor {
 
 async fn probe(camera: CameraConfig) -> Result<Size, ChangeError> {
     let place = PROBES.acquire().await.map_err(ChangeError::failed)?;
+    let stop = Stop::default();
+    let _cancelled = stop.on_drop();
     let size = spawn_blocking(move || {
         let _place = place;
-        link::probe(&camera.source, &camera.options).map(|frame| frame.picture().size())
+        link::probe(&camera.source, &camera.options, &stop).map(|frame| frame.picture().size())
     });
     size.await.map_err(ChangeError::failed)?.map_err(|error| ChangeError::Invalid(error.to_string()))
 }

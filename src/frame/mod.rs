@@ -58,12 +58,14 @@ pub struct Stamp {
     pub time: f64,
     /// The picture may hold decoding errors, so it must neither alarm nor teach.
     pub damaged: bool,
+    /// It builds on a damaged picture and may still show that one's errors, so only its sound parts count.
+    pub tainted: bool,
 }
 
 impl Stamp {
     /// The stamp of frame `index` in a stream with a constant rate.
     pub fn at_rate(index: u64, fps: f64) -> Self {
-        Self { index, time: index as f64 / fps, damaged: false }
+        Self { index, time: index as f64 / fps, ..Self::default() }
     }
 }
 

@@ -14,4 +14,6 @@ pub(crate) use clean::Cleaner;
 pub(crate) use scores::{Placement, Scores};
 pub use stage::Segmentation;
 pub(crate) use stage::{Manner, Masking, Rates, Raw};
+#[cfg(feature = "full")]
+pub(crate) use zone::paint_polygons;
 pub use zone::{Polygon, Zone, blank_polygons, polygon_mask};

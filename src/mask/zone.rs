@@ -25,14 +25,19 @@ pub fn polygon_mask<'a>(polygons: impl IntoIterator<Item = &'a Polygon>, size: S
 
 /// Paints `polygons` black, with every chroma sample that they touch.
 pub fn blank_polygons(picture: &mut PictureBuf, polygons: &[Polygon]) {
-    let (size, black) = (picture.size(), picture.view().range().black());
+    paint_polygons(picture, polygons, [picture.view().range().black(), 128, 128]);
+}
+
+/// As [`blank_polygons`], in a colour given as Y, U and V.
+pub fn paint_polygons(picture: &mut PictureBuf, polygons: &[Polygon], colour: [u8; 3]) {
+    let size = picture.size();
     let [luma, u, v] = picture.planes_mut();
     for polygon in polygons {
         for_each_span(polygon, size, |y, columns| {
-            for chroma in [&mut *u, &mut *v] {
-                chroma[y / 2 * size.chroma().width..][columns.start / 2..columns.end.div_ceil(2)].fill(128);
+            for (chroma, value) in [(&mut *u, colour[1]), (&mut *v, colour[2])] {
+                chroma[y / 2 * size.chroma().width..][columns.start / 2..columns.end.div_ceil(2)].fill(value);
             }
-            luma[y * size.width..][columns].fill(black);
+            luma[y * size.width..][columns].fill(colour[0]);
         });
     }
 }

@@ -15,6 +15,7 @@ use crate::laps::Laps;
 use crate::lighting::{Advice, Cause, is_same_view};
 use crate::mask::{Blobs, Segmentation};
 use crate::model::ModelError;
+use crate::prepare::{Clock, Damage};
 use crate::raster::Tones;
 use crate::step::Step;
 use crate::workers::Workers;
@@ -44,6 +45,8 @@ pub struct Pipeline {
     stages: Option<Stages>,
     offer: Option<Offer>,
     learn: bool,
+    clock: Clock,
+    damage: Damage,
     observer: Observer,
     laps: Laps,
     detection: Detection,
@@ -61,14 +64,26 @@ impl Pipeline {
             stages: None,
             offer: None,
             learn: true,
+            clock: Clock::default(),
+            damage: Damage::default(),
             laps: Laps::default(),
             detection: Detection::default(),
         }
     }
 
     /// Analyses the next frame. A picture of a new size starts the learning again.
-    pub fn process(&mut self, picture: &Picture, stamp: Stamp) -> Result<&Detection, ModelError> {
-        let seconds = self.begin(picture, stamp);
+    pub fn process(&mut self, picture: &Picture, mut stamp: Stamp) -> Result<&Detection, ModelError> {
+        self.laps.restart();
+        let (seconds, mut damage) = (self.clock.step(stamp), std::mem::take(&mut self.damage));
+        let mended =
+            damage.mend(self.workers.level(), picture, &mut stamp, seconds, || Some(self.background()?.picture));
+        self.run_stages(&mended, stamp, seconds)?;
+        self.damage = damage;
+        Ok(&self.detection)
+    }
+
+    fn run_stages(&mut self, picture: &Picture, stamp: Stamp, seconds: f32) -> Result<&Detection, ModelError> {
+        self.begin(picture, stamp);
         let condition = (!stamp.damaged).then(|| self.observer.examine(picture.luma(), seconds));
         if condition.is_none_or(|condition| condition == Condition::Blank) {
             return Ok(self.pass_over(picture, seconds));
@@ -122,10 +137,7 @@ impl Pipeline {
         Ok(self.interpret(picture, seconds, News { shake: placement.shake, scene_change, has_light_jumped }))
     }
 
-    /// Starts on a frame, and returns the seconds since the one before.
-    fn begin(&mut self, picture: &Picture, stamp: Stamp) -> f32 {
-        self.laps.restart();
-        let seconds = ((stamp.time - self.detection.stamp.time) as f32).clamp(0.001, 2.0);
+    fn begin(&mut self, picture: &Picture, stamp: Stamp) {
         (self.detection.stamp, self.detection.restored) = (stamp, None);
         let format = (picture.size(), picture.range());
         let before = self.format.replace(format);
@@ -136,7 +148,6 @@ impl Pipeline {
             }
             self.detection.masks = Segmentation::new(picture.size());
         }
-        seconds
     }
 
     /// A damaged frame repeats the masks, and a blank one has none.
@@ -269,6 +280,12 @@ impl Pipeline {
             return self.offer.as_ref().map(|(Offer::HandedOver(waiting) | Offer::Saved(waiting))| waiting.clone());
         };
         Some(prepare.enlarge(self.workers.level(), model.background()))
+    }
+
+    /// Takes `background` for the empty scene of the frames to come, with no learning period and no test of its fit.
+    pub fn start_from(&mut self, background: Background) {
+        self.drop_stages();
+        self.offer = Some(Offer::HandedOver(background));
     }
 
     /// Starts from a saved background, if the next frame shows the same view. [`Detection::restored`] tells.

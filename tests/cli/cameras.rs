@@ -7,21 +7,21 @@ use bgsubd::frame::{PictureBuf, Range, Size};
 
 use tempfile::TempDir;
 
-use crate::support::mjpeg::MjpegServer;
+use crate::support::mjpeg::{MjpegServer, jpegs};
 use crate::support::rtsp::{Codec, RtspServer, camera_clip};
 use crate::support::{PATIENCE, fixture, transcode};
 
 const PASSWORD: &str = "p@ss#w%41/o:rd ü+?";
 
-fn patient() -> Options {
+pub fn patient() -> Options {
     Options { open_timeout: PATIENCE, read_timeout: PATIENCE, ..Options::default() }
 }
 
-fn open(url: &str, options: &Options) -> Result<Capture, CaptureError> {
+pub fn open(url: &str, options: &Options) -> Result<Capture, CaptureError> {
     Capture::open(&Source::parse(url).unwrap(), options, &Stop::default())
 }
 
-fn frames(capture: &mut Capture) -> impl Iterator<Item = Frame> {
+pub fn frames(capture: &mut Capture) -> impl Iterator<Item = Frame> {
     std::iter::from_fn(|| capture.read().unwrap())
 }
 
@@ -30,7 +30,7 @@ fn failure(capture: &mut Capture) -> CaptureError {
 }
 
 /// A server with one stream at `/porch`, and the pictures that it sends.
-fn camera(codec: Codec, login: Option<(&str, &str)>) -> (RtspServer, Vec<PictureBuf>, TempDir) {
+pub fn camera(codec: Codec, login: Option<(&str, &str)>) -> (RtspServer, Vec<PictureBuf>, TempDir) {
     let folder = TempDir::new().unwrap();
     let clip = camera_clip(folder.path(), codec);
     let mut file = open(clip.to_str().unwrap(), &Options::default()).unwrap();
@@ -71,7 +71,11 @@ fn every_picture_that_lost_packets_spoil_is_marked() {
         let mut spoilt = 0;
         for frame in frames(&mut capture).take(2000) {
             if !sent.contains(&(&frame.picture()).into()) {
-                assert!(frame.stamp.damaged, "{codec:?} {transport:?}: frame {}", frame.stamp.index);
+                assert!(
+                    frame.stamp.damaged || frame.stamp.tainted,
+                    "{codec:?} {transport:?}: frame {}",
+                    frame.stamp.index
+                );
                 spoilt += 1;
             }
             if spoilt == 30 {
@@ -80,7 +84,7 @@ fn every_picture_that_lost_packets_spoil_is_marked() {
         }
         assert_eq!(spoilt, 30);
         server.lose_packets(0.0);
-        assert!(frames(&mut capture).take(500).any(|frame| !frame.stamp.damaged));
+        assert!(frames(&mut capture).take(500).any(|frame| !frame.stamp.damaged && !frame.stamp.tainted));
     }
 }
 
@@ -139,11 +143,8 @@ fn stop_interrupts_a_read_from_a_frozen_server() {
 
 #[test]
 fn http_mjpeg_is_timed_by_arrival() {
-    let folder = TempDir::new().unwrap();
-    transcode(&fixture(), "-frames:v 3 -vf scale=320:-1", folder.path().join("%d.jpg"));
-    let pictures = (1..=3).map(|number| std::fs::read(folder.path().join(format!("{number}.jpg"))).unwrap());
     // viewer:a/b#c
-    let server = MjpegServer::start(pictures.collect(), 5, Some("dmlld2VyOmEvYiNj"));
+    let server = MjpegServer::start(jpegs(&fixture(), "-frames:v 3 -vf scale=320:-1"), 5, Some("dmlld2VyOmEvYiNj"));
     assert!(matches!(open(&server.url(), &patient()), Err(CaptureError::LoginRefused)));
 
     let mut capture = open(&server.url().replace("//", "//viewer:a/b#c@"), &patient()).unwrap();
@@ -159,7 +160,7 @@ fn http_mjpeg_is_timed_by_arrival() {
 fn a_file_loops_at_its_own_speed_under_the_caps() {
     let folder = TempDir::new().unwrap();
     let options = "-frames:v 10 -vf scale=640:360,setpts=N/50/TB -r 50";
-    let clip = crate::support::transcode(&fixture(), options, folder.path().join("short.mp4"));
+    let clip = transcode(&fixture(), options, folder.path().join("short.mp4"));
     let capped =
         Options { looping: true, max_fps: Some(25.0), max_height: Some(130), hardware_decoding: true, ..patient() };
     let started = Instant::now();

@@ -6,5 +6,6 @@ mod support;
 mod cameras;
 mod deploy;
 mod measure;
+mod odd_cameras;
 mod segment;
 mod stills;

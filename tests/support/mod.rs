@@ -39,6 +39,34 @@ pub fn transcode(input: &Path, options: &str, output: impl Into<PathBuf>) -> Pat
     output
 }
 
+/// An empty street at 320x180 and 10 fps, which somebody crosses from 6 to 9.5 s and then every 12 s.
+pub fn crossings(seconds: u32, options: &str, output: impl Into<PathBuf>) -> PathBuf {
+    let street = "trim=end_frame=1,scale=320:180,loop=-1:1,setpts=N/10/TB,fps=10,noise=c0s=3:c0f=t";
+    let graph = format!("[0]{street}[s];testsrc2=s=24x56:r=10[f];[s][f]overlay=x=mod(t\\,12)*100-624:y=100");
+    transcode(
+        &fixture(),
+        &format!("-filter_complex {graph} -t {seconds} -preset veryfast -threads 1 -bf 0 {options}"),
+        output,
+    )
+}
+
+/// One line of `ffprobe` for each packet or stream, such as for `packet=pts_time`.
+pub fn probe(video: &Path, entries: &str) -> Vec<String> {
+    let mut ffprobe = Command::new("ffprobe");
+    let output = ffprobe.args(["-v", "error", "-of", "csv=p=0", "-show_entries", entries]).arg(video).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().split_whitespace().map(|line| line.trim_end_matches(',').into()).collect()
+}
+
+/// Overwrites 40 bytes in the middle of a frame's packet.
+pub fn damage(video: &Path, frame: usize) {
+    let packet = &probe(video, "packet=size,pos")[frame];
+    let [size, start] = [0, 1].map(|field| packet.split(',').nth(field).unwrap().parse::<usize>().unwrap());
+    let mut bytes = std::fs::read(video).unwrap();
+    bytes[start + size / 2..][..40.min(size / 2)].fill(0);
+    std::fs::write(video, bytes).unwrap();
+}
+
 /// Sends a signal such as `STOP` to a process that the test started.
 pub fn send_signal(pid: u32, name: &str) {
     assert!(Command::new("sh").arg("-c").arg(format!("kill -{name} {pid}")).status().unwrap().success());

@@ -25,6 +25,9 @@ pub struct Destinations {
     /// Write the video with the foreground marked, as .mp4, .mkv, .mov or .ts
     #[arg(long, value_name = "OUT")]
     pub overlay: Option<PathBuf>,
+    /// The empty scene, which takes a recording that ends.
+    #[arg(skip)]
+    pub background: Option<PathBuf>,
 }
 
 /// The outputs cannot be written as they were named.
@@ -47,6 +50,10 @@ impl Destinations {
             }
         }
         self.overlay.as_deref().map(overlay_container).transpose()?;
+        let is_picture = |path: &&PathBuf| matches!(extension(path).as_deref(), Some("png" | "jpg" | "jpeg"));
+        if let Some(path) = self.background.as_ref().filter(|path| !is_picture(path)) {
+            return refuse(format!("--background is {}, expected a .png or .jpg file", path.display()));
+        }
 
         let input = match source {
             Source::Stdin => Some(Path::new("/dev/stdin")).filter(|stdin| stdin.is_file()),
@@ -54,9 +61,10 @@ impl Destinations {
             Source::Network(_) => None,
         };
         let read = [("the input", input), ("the config file", config)];
-        let mut taken: Vec<_> = read.into_iter().filter_map(|(name, path)| Some((name, Place::of(path?)))).collect();
+        let mut taken: Vec<_> =
+            read.into_iter().filter_map(|(name, path)| Some((name, FileIdentity::of(path?)))).collect();
         for (option, path) in self.named().filter(|(_, path)| *path != Path::new("/dev/null")) {
-            let place = Place::of(if is_stdout(path) { Path::new("/dev/stdout") } else { path });
+            let place = FileIdentity::of(if is_stdout(path) { Path::new("/dev/stdout") } else { path });
             if let Some((other, _)) = taken.iter().find(|(_, taken)| *taken == place) {
                 return refuse(format!("{option} would overwrite {other}: both are {}", describe(path)));
             }
@@ -74,7 +82,12 @@ impl Destinations {
     }
 
     fn named(&self) -> impl Iterator<Item = (&'static str, &Path)> {
-        let outputs = [("--masks", &self.masks), ("--events", &self.events), ("--overlay", &self.overlay)];
+        let outputs = [
+            ("--masks", &self.masks),
+            ("--events", &self.events),
+            ("--overlay", &self.overlay),
+            ("--background", &self.background),
+        ];
         outputs.into_iter().filter_map(|(option, path)| Some((option, path.as_deref()?)))
     }
 }
@@ -125,17 +138,19 @@ fn extension(path: &Path) -> Option<String> {
 }
 
 fn holds_image(folder: &Path, file: &Path) -> bool {
-    file.is_file() && crate::capture::is_image(file) && Place::of(&file.with_file_name(".")) == Place::of(folder)
+    file.is_file()
+        && crate::capture::is_image(file)
+        && FileIdentity::of(&file.with_file_name(".")) == FileIdentity::of(folder)
 }
 
 /// A file, whatever links and spellings lead to it.
 #[derive(PartialEq)]
-enum Place {
+enum FileIdentity {
     Existing { device: u64, inode: u64 },
     New(PathBuf),
 }
 
-impl Place {
+impl FileIdentity {
     fn of(path: &Path) -> Self {
         path.metadata().map_or_else(
             |_| {

@@ -1,5 +1,6 @@
-//! Masks, overlay video and events, written to files or standard output.
+//! Masks, overlay video, events and the background, written to files or standard output.
 
+mod background;
 mod container;
 mod destinations;
 mod masks;
@@ -13,13 +14,13 @@ use std::path::{Path, PathBuf};
 
 pub use destinations::{DestinationError, Destinations};
 
+use self::background::BackgroundWriter;
 use self::masks::MaskWriter;
 use self::overlay::OverlayWriter;
 use crate::capture::{Frame, StreamInfo};
 use crate::events::Event;
 use crate::frame::Size;
-use crate::mask::Polygon;
-use crate::pipeline::Detection;
+use crate::pipeline::{Detection, Settings};
 
 /// An output could not be written.
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +50,7 @@ pub struct Files {
     masks: Option<Output<MaskWriter>>,
     overlay: Option<Output<OverlayWriter>>,
     events: Option<Output<File>>,
+    background: Option<Output<BackgroundWriter>>,
 }
 
 impl Files {
@@ -56,25 +58,27 @@ impl Files {
     pub fn create(to: &Destinations, first: &Frame, info: StreamInfo) -> Result<Self, WriteError> {
         let format = Format { size: first.picture().size(), rate: info.rate, pixel_aspect: first.pixel_aspect };
         // A mistake in one name must not cost the earlier file under another.
-        for path in [&to.overlay, &to.events] {
+        for path in [&to.overlay, &to.events, &to.background] {
             Output::create(path, try_writing)?;
         }
         Ok(Self {
             masks: Output::create(&to.masks, |path| MaskWriter::create(path, format, to.shadows))?,
             overlay: Output::create(&to.overlay, |path| OverlayWriter::create(path, format))?,
             events: Output::create(&to.events, create_file)?,
+            background: Output::create(&to.background, |path| Ok(BackgroundWriter::new(path)))?,
         })
     }
 
     /// Creates the output for events alone, which needs no frame.
     pub fn for_events(to: &Destinations) -> Result<Self, WriteError> {
-        Ok(Self { masks: None, overlay: None, events: Output::create(&to.events, create_file)? })
+        Ok(Self { masks: None, overlay: None, background: None, events: Output::create(&to.events, create_file)? })
     }
 
-    /// Writes all that was found in a frame. The overlay shows `privacy` in black.
-    pub fn write(&mut self, frame: &Frame, detection: &Detection, privacy: &[Polygon]) -> Result<(), WriteError> {
+    /// Writes all that was found in a frame. Pictures show the private areas of `settings` in black.
+    pub fn write(&mut self, frame: &Frame, detection: &Detection, settings: &Settings) -> Result<(), WriteError> {
         Output::run(&mut self.masks, |masks| masks.write(&detection.masks, detection.stamp))?;
-        Output::run(&mut self.overlay, |overlay| overlay.write(&frame.picture(), detection, privacy))?;
+        Output::run(&mut self.overlay, |overlay| overlay.write(&frame.picture(), detection, settings))?;
+        self.background.iter_mut().for_each(|output| output.writer.add(frame, &settings.privacy));
         self.write_events(&detection.events)
     }
 
@@ -87,7 +91,8 @@ impl Files {
 
     pub fn finish(mut self) -> Result<(), WriteError> {
         Output::run(&mut self.masks, MaskWriter::finish)?;
-        Output::run(&mut self.overlay, OverlayWriter::finish)
+        Output::run(&mut self.overlay, OverlayWriter::finish)?;
+        Output::run(&mut self.background, BackgroundWriter::finish)
     }
 }
 

@@ -9,11 +9,14 @@ use ffmpeg_next::{Dictionary, Error, Packet, codec, encoder, error as errno};
 use super::Format;
 use super::container::Container;
 use super::destinations::overlay_container;
+use crate::events::Line;
 use crate::frame::{Picture, PictureBuf, Range, Size};
-use crate::mask::{Polygon, blank_polygons};
-use crate::pipeline::Detection;
+use crate::mask::{blank_polygons, paint_polygons};
+use crate::pipeline::{Detection, Settings};
 use crate::publish::picture::{Resizer, draw_overlay, io_error};
 
+/// Y, U and V of a cyan.
+const LINE_COLOUR: [u8; 3] = [170, 166, 16];
 /// An overlay is for looking at once, so speed counts for more than size.
 const X264_SETTINGS: [(&str, &str); 3] = [("preset", "ultrafast"), ("crf", "23"), ("threads", "auto")];
 
@@ -38,10 +41,11 @@ impl OverlayWriter {
         Ok(Self { container, encoder: Some(encoder), size, canvas, resizer: Resizer::default() })
     }
 
-    pub fn write(&mut self, picture: &Picture, detection: &Detection, privacy: &[Polygon]) -> io::Result<()> {
+    pub fn write(&mut self, picture: &Picture, detection: &Detection, settings: &Settings) -> io::Result<()> {
         let Some(encoder) = &mut self.encoder else { return Ok(()) };
         self.canvas.copy_from(picture);
-        blank_polygons(&mut self.canvas, privacy);
+        blank_polygons(&mut self.canvas, &settings.privacy);
+        draw_lines(&mut self.canvas, &settings.lines);
         draw_overlay(&mut self.canvas, &detection.masks.foreground, &detection.blobs);
         let frame = self.resizer.resize(&self.canvas.view(), self.size, Range::Limited).map_err(io_error)?;
         frame.set_pts(Some(self.container.tick(detection.stamp.time)));
@@ -59,6 +63,18 @@ impl Drop for OverlayWriter {
     fn drop(&mut self) {
         self.finish().ok();
     }
+}
+
+fn draw_lines(picture: &mut PictureBuf, lines: &[Line]) {
+    let size = picture.size();
+    let (sides, reach) = ([size.width as f32, size.height as f32], 1.0 + (size.height / 1000) as f32);
+    let strip = |line: &Line| {
+        let [dx, dy] = [0, 1].map(|axis| (line.to[axis] - line.from[axis]) * sides[axis]);
+        let aside = [dy / sides[0], -dx / sides[1]].map(|part| part * reach / dx.hypot(dy));
+        let corners = [(line.from, 1.0), (line.to, 1.0), (line.to, -1.0), (line.from, -1.0)];
+        corners.map(|(end, side)| [0, 1].map(|axis| end[axis] + side * aside[axis])).to_vec()
+    };
+    paint_polygons(picture, &lines.iter().map(strip).collect::<Vec<_>>(), LINE_COLOUR);
 }
 
 fn drain(encoder: &mut encoder::video::Encoder, container: &mut Container) -> Result<(), Error> {

@@ -142,7 +142,9 @@ fn wrong_usage_has_status_2() {
     for (input, options, words) in [
         ("clean.y4m", "--masks lossy.mp4", "expected -, a .y4m or .mkv file"),
         ("clean.y4m", "--overlay o.gif", "expected a .mp4"),
-        ("clean.y4m", "--fps 5", "for a folder of images"),
+        ("clean.y4m", "--background b.gif", "expected a .png or .jpg"),
+        ("clean.y4m", "--line a=0,0,1,1 --line a=0,1,1,0", "is taken"),
+        ("192.0.2.7/stream1", "", "put rtsp:// in front"),
         ("rtsp://viewer:hunter2@127.0.0.1:9/porch", "", "use `bgsubd run`"),
         ("rstp://viewer:hunter2@127.0.0.1:9/porch", "", "unknown kind of URL"),
     ] {

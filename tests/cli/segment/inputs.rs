@@ -84,7 +84,9 @@ fn standard_input_from_a_pipe_or_a_file() {
     let mut cat = Command::new("cat").arg(&desk.clean).stdout(Stdio::piped()).spawn().unwrap();
     let piped = quietly(desk.segment("-", "--masks -").stdin(cat.stdout.take().unwrap()));
     cat.wait().unwrap();
-    assert!(parse_y4m(&piped) == desk.masks(&desk.clean));
+    // A file has its opening seconds learned first, and a pipe catches up.
+    let late = s![FRAMES / 2.., .., ..];
+    assert!(agreement(desk.masks(&desk.clean).slice(late), parse_y4m(&piped).slice(late)) > 0.85);
 
     // Its index is at the end, so it has to be sought.
     let mp4 = desk.variant("a.mp4", "-preset ultrafast -qp 0");
@@ -114,7 +116,7 @@ fn half_a_jpeg_is_damage_and_not_foreground() {
     let image = File::options().write(true).open(desk.path("shots/60.jpg")).unwrap();
     image.set_len(image.metadata().unwrap().len() / 2).unwrap();
     let output = desk.segment("shots", "--masks -").output().unwrap();
-    assert!(output.status.success() && stderr(&output).contains("damaged frames"), "{}", stderr(&output));
+    assert!(output.status.success() && stderr(&output).contains("1 damaged frame"), "{}", stderr(&output));
     let masks = parse_y4m(&output.stdout);
     assert!(masks.dim().0 == FRAMES && masks.slice(s![59, .., ..]) == masks.slice(s![58, .., ..]));
 }
@@ -182,9 +184,11 @@ fn a_recording_that_is_cut_off_gives_what_it_has_and_says_so() {
         ("a.y4m", ""),
     ] {
         let path = desk.variant(name, options);
-        let whole = desk.masks(&path);
+        // At this rate, the opening that is learned from ends before the cut.
+        let options = "--masks - --fps 8";
+        let whole = parse_y4m(&quietly(&mut desk.segment(name, options)));
         File::options().write(true).open(&path).unwrap().set_len(path.metadata().unwrap().len() * 71 / 100).unwrap();
-        let output = desk.segment(name, "--masks -").output().unwrap();
+        let output = desk.segment(name, options).output().unwrap();
         assert!(output.status.success() && stderr(&output).contains("cut off"), "{name}: {}", stderr(&output));
         let masks = parse_y4m(&output.stdout);
         assert!((FRAMES / 2..FRAMES).contains(&masks.dim().0), "{name}");

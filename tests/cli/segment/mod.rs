@@ -4,15 +4,17 @@ mod config;
 mod errors;
 mod inputs;
 mod outputs;
+mod streams;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use ndarray::{Array3, ArrayView3, Zip};
+use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{bgsubd, fixture, transcode};
+use crate::support::{bgsubd, fixture, probe, transcode};
 
 const FRAMES: usize = 90;
 
@@ -44,6 +46,14 @@ impl Desk {
         let mut command = bgsubd();
         command.current_dir(&self.folder).arg("segment").arg(input).args(options.split_whitespace());
         command
+    }
+
+    /// The events of one type, in the whole picture.
+    fn events(&self, input: impl AsRef<OsStr>, options: &str, kind: &str) -> Vec<Value> {
+        let output = self.segment(input, options).args(["--events", "-"]).output().unwrap();
+        assert!(output.status.success(), "{}", stderr(&output));
+        let events = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map(Result::unwrap);
+        events.filter(|event| event["type"] == kind && event["zone"].is_null()).collect()
     }
 
     /// The masks of an input that gives no cause for a message.
@@ -86,10 +96,7 @@ fn decode(video: &Path) -> Array3<u8> {
 
 /// The time of each frame, by `ffprobe`.
 fn times(video: &Path) -> Vec<f64> {
-    let mut ffprobe = Command::new("ffprobe");
-    ffprobe.args("-v error -show_entries packet=pts_time -of default=nw=1:nk=1".split(' ')).arg(video);
-    let mut times: Vec<f64> =
-        String::from_utf8(quietly(&mut ffprobe)).unwrap().lines().map(|line| line.parse().unwrap()).collect();
+    let mut times: Vec<f64> = probe(video, "packet=pts_time").iter().map(|line| line.parse().unwrap()).collect();
     times.sort_by(f64::total_cmp);
     times
 }

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::process::Stdio;
 
 use super::*;
-use crate::support::{send_signal, wait_for};
+use crate::support::{crossings, send_signal, wait_for};
 
 #[test]
 fn all_mask_formats_and_thread_counts_agree() {
@@ -63,6 +63,27 @@ fn with_no_output_it_prints_a_summary() {
     let desk = Desk::new();
     let summary = String::from_utf8(quietly(&mut desk.segment(&desk.clean, "--model gmm"))).unwrap();
     assert!(summary.contains("90 frames of 320x180") && summary.contains("gmm"), "{summary}");
+}
+
+#[test]
+fn visits_and_lines_are_in_the_events_and_the_summary() {
+    let desk = Desk::new();
+    let (input, options) = (crossings(24, "", desk.path("two.mp4")), "--visit-gap 2 --line gate=0.5,0,0.5,1");
+    assert_eq!(["visit_end", "line_crossed"].map(|kind| desk.events(&input, options, kind).len()), [2, 2]);
+    let summary = String::from_utf8(quietly(&mut desk.segment(&input, options))).unwrap();
+    assert!(summary.contains("visits      2: 6.") && summary.contains("2 right"), "{summary}");
+}
+
+#[test]
+fn the_background_is_the_street_without_whoever_crossed_it() {
+    let desk = Desk::new();
+    let whole = crossings(10, "", desk.path("whole.mp4"));
+    // The walker is in every frame.
+    let busy = transcode(&whole, "-ss 6.5 -t 2.5", desk.path("busy.y4m"));
+    quietly(&mut desk.segment(busy, "--background b.png"));
+    let empty = decode(&transcode(&whole, "-frames:v 1", desk.path("empty.png")));
+    let found = decode(&desk.path("b.png"));
+    assert!(Zip::from(&empty).and(&found).all(|a, b| a.abs_diff(*b) < 30));
 }
 
 #[test]
