@@ -27,6 +27,8 @@ pub mod capture;
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "full")]
+mod clips;
+#[cfg(feature = "full")]
 pub mod config;
 #[cfg(feature = "full")]
 pub mod daemon;

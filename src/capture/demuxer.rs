@@ -157,6 +157,17 @@ impl Demuxer {
         flags & ffi::AVFMT_NOTIMESTAMPS != 0 || matches!(format.name(), "mpjpeg" | "jpeg_pipe")
     }
 
+    /// Whether its packets say when they are shown. AVI says only when they are decoded.
+    pub fn stamps_showing_times(&self) -> bool {
+        !self.is_unstamped() && self.input.format().name() != "avi"
+    }
+
+    /// Whether the stream is known to have B-frames.
+    pub fn reorders(&self) -> bool {
+        // SAFETY: the parameters live as long as the input.
+        unsafe { (*self.stream().parameters().as_ptr()).video_delay > 0 }
+    }
+
     /// The seconds in a tick of the time stamps, or `None` when FFmpeg makes them up for a camera.
     pub fn tick(&self) -> Option<f64> {
         (!self.is_live() || !self.is_unstamped()).then(|| self.stream().time_base().into())

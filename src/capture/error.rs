@@ -56,7 +56,7 @@ impl CaptureError {
 }
 
 /// "(os error 5)" means nothing to a reader.
-fn without_code(error: &io::Error) -> String {
+pub(crate) fn without_code(error: &io::Error) -> String {
     error.to_string().split(" (os error").take(1).collect()
 }
 

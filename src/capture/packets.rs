@@ -1,11 +1,12 @@
 //! The packets of any source, each with its time and with what it takes to decode or store it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ffmpeg_next::codec::{Id, Parameters};
-use ffmpeg_next::{Packet, Rational, media, packet};
+use ffmpeg_next::packet::Ref;
+use ffmpeg_next::{Packet, Rational, ffi, media, packet};
 use parking_lot::Mutex;
 
 use super::convert::Orientation;
@@ -46,12 +47,14 @@ pub(crate) struct VideoTrack {
     pub(super) orientation: Orientation,
     /// The shape of a pixel, if the container overrules the codec.
     pub(super) pixel_aspect: Rational,
+    /// The packets do not come in the order in which they are shown, and have no times to tell that order.
+    is_shuffled: bool,
 }
 
 impl VideoTrack {
     pub(super) fn new(parameters: Parameters, info: StreamInfo) -> Self {
         let (orientation, pixel_aspect) = (Orientation::default(), Rational(0, 1));
-        Self { parameters: Mutex::new(parameters), info, orientation, pixel_aspect }
+        Self { parameters: Mutex::new(parameters), info, orientation, pixel_aspect, is_shuffled: false }
     }
 
     fn of_pictures(codec: Id, info: StreamInfo) -> Self {
@@ -68,6 +71,16 @@ impl VideoTrack {
     pub fn codec(&self) -> Id {
         self.parameters.lock().id()
     }
+
+    /// Whether its packets would show rightly in another container.
+    pub fn can_be_copied(&self) -> bool {
+        self.orientation == Orientation::default() && !self.is_shuffled
+    }
+
+    /// The shape of a pixel, or `(0, 1)` where the codec decides.
+    pub fn pixel_shape(&self) -> (u32, u32) {
+        (self.pixel_aspect.0.max(0) as u32, self.pixel_aspect.1.max(1) as u32)
+    }
 }
 
 /// One frame as the source sent it, still compressed.
@@ -80,6 +93,32 @@ pub struct Parcel {
     pub(crate) arrived: Instant,
     /// It may have holes.
     pub(super) is_suspect: bool,
+}
+
+impl Parcel {
+    pub(crate) fn bytes(&self) -> usize {
+        self.packet.size()
+    }
+
+    /// A recording that was trimmed without encoding starts with packets that are only decoded.
+    pub(crate) fn is_shown(&self) -> bool {
+        // SAFETY: the packet is valid. `Packet::flags` leaves this flag out.
+        unsafe { (*self.packet.as_ptr()).flags & ffi::AV_PKT_FLAG_DISCARD == 0 }
+    }
+}
+
+#[cfg(test)]
+impl Parcel {
+    /// Of a connection of its own.
+    pub(crate) fn blank(bytes: usize) -> Self {
+        let track = Arc::new(VideoTrack::of_pictures(Id::H264, StreamInfo::at_rate(None)));
+        Self { packet: Packet::new(bytes), track, time: 0.0, arrived: Instant::now(), is_suspect: false }
+    }
+
+    pub(crate) fn set(&mut self, time: f64, is_key: bool) {
+        self.time = time;
+        self.packet.set_flags(if is_key { packet::Flags::KEY } else { packet::Flags::empty() });
+    }
 }
 
 enum Supply {
@@ -128,6 +167,9 @@ impl Packets {
         if is_retimed {
             track.info.rate = given.rate;
         }
+        if let Supply::Container(demuxer) = &supply {
+            track.is_shuffled = demuxer.reorders() && (is_retimed || !demuxer.stamps_showing_times());
+        }
         Ok(Self {
             supply,
             timeline: Timeline::out_of_order(1.0 + MAX_REORDERING / track.info.fps()),
@@ -137,6 +179,10 @@ impl Packets {
             timeouts: [options.open_timeout, options.read_timeout],
             last_arrival: Instant::now(),
         })
+    }
+
+    pub fn of_file(path: &Path) -> Result<Self, CaptureError> {
+        Self::open(&Source::Path(path.into()), &Options::default(), &Stop::default())
     }
 
     /// `None` at the end of a recording.

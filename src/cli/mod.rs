@@ -8,6 +8,7 @@ mod detector;
 mod eval;
 mod replay;
 mod run;
+mod scan;
 mod segment;
 mod spells;
 mod still;
@@ -35,6 +36,8 @@ struct Cli {
 enum Command {
     /// Replay a recording as fast as possible, and write its masks, events or an overlay
     Segment(segment::Args),
+    /// Find the visits in recordings and folders of them, and cut them out
+    Scan(scan::Args),
     /// Score models against ground truth
     Eval(eval::Args),
     /// Time the models and their stages beside OpenCV's, on the same frames
@@ -53,6 +56,7 @@ impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Segment(args) => segment::run(args),
+            Self::Scan(args) => scan::run(args),
             Self::Eval(args) => eval::run(args),
             Self::Bench(args) => bench::run(args),
             Self::Run(args) => run::run(args),

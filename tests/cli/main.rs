@@ -7,5 +7,6 @@ mod cameras;
 mod deploy;
 mod measure;
 mod odd_cameras;
+mod scan;
 mod segment;
 mod stills;

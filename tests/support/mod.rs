@@ -58,6 +58,13 @@ pub fn probe(video: &Path, entries: &str) -> Vec<String> {
     String::from_utf8(output.stdout).unwrap().split_whitespace().map(|line| line.trim_end_matches(',').into()).collect()
 }
 
+/// A checksum of each picture that a player shows.
+pub fn frame_hashes(video: &Path) -> Vec<String> {
+    let list = tempfile::NamedTempFile::new().unwrap();
+    let text = std::fs::read_to_string(transcode(video, "-vsync 0 -f framemd5", list.path())).unwrap();
+    text.lines().filter(|line| !line.starts_with('#')).map(|line| line.rsplit(' ').next().unwrap().into()).collect()
+}
+
 /// Overwrites 40 bytes in the middle of a frame's packet.
 pub fn damage(video: &Path, frame: usize) {
     let packet = &probe(video, "packet=size,pos")[frame];

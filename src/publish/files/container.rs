@@ -2,10 +2,9 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
 
 use ffmpeg_next::format::context::{Output, StreamIo};
-use ffmpeg_next::{Error, Packet, Rational, codec, encoder, format};
+use ffmpeg_next::{Dictionary, Error, Packet, Rational, codec, encoder, format};
 
 use super::Format;
 use crate::publish::picture::io_error;
@@ -13,7 +12,27 @@ use crate::publish::picture::io_error;
 /// Times are kept to the millisecond, as in Matroska.
 const TIME_BASE: Rational = Rational(1, 1000);
 
-pub(super) struct Container {
+/// FFmpeg's name for a container, and its settings.
+#[derive(Clone, Copy)]
+pub(crate) struct Muxing(pub &'static str, pub &'static [(&'static str, &'static str)]);
+
+impl Muxing {
+    /// It plays once it is finished.
+    pub const MP4: Self = Self("mp4", &[]);
+    /// An MP4 that plays up to its last whole second at any moment. It starts with its first packet.
+    pub const FRAGMENTS: Self = Self(
+        "mp4",
+        &[
+            ("movflags", "delay_moov+default_base_moof"),
+            ("frag_duration", "1000000"),
+            ("use_editlist", "0"),
+            ("flush_packets", "1"),
+        ],
+    );
+}
+
+pub(crate) struct Container {
+    muxing: Muxing,
     output: Output,
     format: Format,
     first_time: Option<f64>,
@@ -22,11 +41,11 @@ pub(super) struct Container {
 }
 
 impl Container {
-    pub fn create(path: &Path, kind: &str, format: Format) -> io::Result<Self> {
+    pub fn create(file: File, muxing: Muxing, format: Format) -> io::Result<Self> {
         crate::capture::init_ffmpeg();
-        let file = StreamIo::from_write_seek(File::create(path)?).map_err(io_error)?;
-        let output = format::output_to_stream(file, None, Some(kind)).map_err(io_error)?;
-        Ok(Self { output, format, first_time: None, last_tick: -1, is_open: false })
+        let file = StreamIo::from_write_seek(file).map_err(io_error)?;
+        let output = format::output_to_stream(file, None, Some(muxing.0)).map_err(io_error)?;
+        Ok(Self { muxing, output, format, first_time: None, last_tick: -1, is_open: false })
     }
 
     /// An encoder that suits this file, still to be opened.
@@ -45,22 +64,27 @@ impl Container {
         Ok(encoder)
     }
 
-    /// Writes the header for packets such as `encoder` makes.
-    pub fn start(&mut self, encoder: &codec::Context) -> Result<(), Error> {
-        let mut stream = self.output.add_stream_with(encoder)?;
+    /// Writes the header for packets with these `parameters`.
+    pub fn start(&mut self, parameters: codec::Parameters) -> Result<(), Error> {
+        let mut stream = self.output.add_stream_with(&codec::Context::new())?;
+        stream.set_parameters(parameters);
         stream.set_time_base(TIME_BASE);
         stream.set_avg_frame_rate(rational(self.format.rate));
         // SAFETY: the stream is valid. Muxers read the shape of a pixel from this field, which has no setter.
         unsafe { (*stream.as_mut_ptr()).sample_aspect_ratio = rational(self.format.pixel_aspect).into() };
-        self.output.write_header()?;
+        self.output.write_header_with(self.muxing.1.iter().collect::<Dictionary>())?;
         self.is_open = true;
         Ok(())
+    }
+
+    pub fn ticks(seconds: f64) -> i64 {
+        (seconds / f64::from(TIME_BASE)).round() as i64
     }
 
     /// The time stamp for the next frame, which is always later than the one before.
     pub fn tick(&mut self, time: f64) -> i64 {
         let seconds = time - *self.first_time.get_or_insert(time);
-        self.last_tick = ((seconds / f64::from(TIME_BASE)).round() as i64).max(self.last_tick.saturating_add(1));
+        self.last_tick = Self::ticks(seconds).max(self.last_tick.saturating_add(1));
         self.last_tick
     }
 

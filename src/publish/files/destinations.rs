@@ -125,7 +125,7 @@ pub(super) fn overlay_container(path: &Path) -> Result<&'static str, Destination
     })
 }
 
-pub(super) fn is_stdout(path: &Path) -> bool {
+pub(crate) fn is_stdout(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
@@ -133,7 +133,7 @@ pub(super) fn describe(path: &Path) -> String {
     if is_stdout(path) { "standard output".into() } else { path.display().to_string() }
 }
 
-fn extension(path: &Path) -> Option<String> {
+pub(crate) fn extension(path: &Path) -> Option<String> {
     Some(path.extension()?.to_string_lossy().to_ascii_lowercase())
 }
 
@@ -144,14 +144,14 @@ fn holds_image(folder: &Path, file: &Path) -> bool {
 }
 
 /// A file, whatever links and spellings lead to it.
-#[derive(PartialEq)]
-enum FileIdentity {
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) enum FileIdentity {
     Existing { device: u64, inode: u64 },
     New(PathBuf),
 }
 
 impl FileIdentity {
-    fn of(path: &Path) -> Self {
+    pub fn of(path: &Path) -> Self {
         path.metadata().map_or_else(
             |_| {
                 let folder = path.with_file_name(".").canonicalize();

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::{Packet, codec, packet};
 
-use super::container::Container;
+use super::container::{Container, Muxing};
 use super::destinations::MaskFormat;
 use super::{Format, create_file};
 use crate::frame::Stamp;
@@ -46,9 +46,9 @@ impl MaskWriter {
                 Sink::Y4m(file)
             }
             MaskFormat::Matroska => {
-                let mut container = Container::create(path, "matroska", format)?;
+                let mut container = Container::create(File::create(path)?, Muxing("matroska", &[]), format)?;
                 let encoder = container.encoder(codec::Id::PNG, Pixel::GRAY8).map_err(io_error)?;
-                container.start(&encoder).map_err(io_error)?;
+                container.start((&encoder).into()).map_err(io_error)?;
                 Sink::Matroska(container)
             }
             MaskFormat::Folder => {

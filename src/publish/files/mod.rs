@@ -3,6 +3,7 @@
 mod background;
 mod container;
 mod destinations;
+mod h264;
 mod masks;
 mod overlay;
 
@@ -12,7 +13,10 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
+pub(crate) use container::{Container, Muxing};
 pub use destinations::{DestinationError, Destinations};
+pub(crate) use destinations::{FileIdentity, extension, is_stdout};
+pub(crate) use h264::H264Writer;
 
 use self::background::BackgroundWriter;
 use self::masks::MaskWriter;
@@ -39,10 +43,10 @@ impl WriteError {
 
 /// What the frames of an output have in common. Pictures of another size are scaled to fit.
 #[derive(Clone, Copy)]
-struct Format {
-    size: Size,
-    rate: (u32, u32),
-    pixel_aspect: (u32, u32),
+pub(crate) struct Format {
+    pub size: Size,
+    pub rate: (u32, u32),
+    pub pixel_aspect: (u32, u32),
 }
 
 /// The open outputs of one stream. Dropping it closes them properly too, but loses the errors.
@@ -118,7 +122,7 @@ impl<W> Output<W> {
 }
 
 /// Empties nothing, and leaves pipes alone, whose reader would take the closing for the end.
-fn try_writing(path: &Path) -> io::Result<()> {
+pub(crate) fn try_writing(path: &Path) -> io::Result<()> {
     if destinations::is_stdout(path) || path.metadata().is_ok_and(|found| found.file_type().is_fifo()) {
         return Ok(());
     }
@@ -126,7 +130,7 @@ fn try_writing(path: &Path) -> io::Result<()> {
 }
 
 /// Unbuffered, so that a reader gets each frame and event at once.
-fn create_file(path: &Path) -> io::Result<File> {
+pub(crate) fn create_file(path: &Path) -> io::Result<File> {
     if destinations::is_stdout(path) {
         io::stdout().as_fd().try_clone_to_owned().map(File::from)
     } else {
