@@ -13,7 +13,7 @@ use ffmpeg_next::{Dictionary, Error, Packet, Rational, error as errno, ffi, medi
 
 use super::convert::Orientation;
 use super::log::{self, Complaint, Complaints};
-use super::network::Route;
+use super::network::{HttpBody, Route};
 use super::patience::Patience;
 use super::{CaptureError, Options, Source, Stop, StreamInfo, VideoTrack};
 use crate::frame::MAX_SIDE;
@@ -27,6 +27,8 @@ const TEXT_CODECS: [Id; 4] = [Id::ANSI, Id::BINTEXT, Id::XBIN, Id::IDF];
 
 pub(super) struct Demuxer {
     input: Input,
+    /// What the input reads from, so it is dropped later.
+    _body: Option<HttpBody>,
     route: Option<Route>,
     stream: usize,
     patience: Patience,
@@ -46,19 +48,23 @@ impl Demuxer {
         if is_webcam {
             patience.allow(options.open_timeout);
         }
-        let (opened, heard) =
-            log::listen(|| open_input(&url, is_webcam, settings, &patience).map(|input| probed(input, is_webcam)));
+        let (opened, heard) = log::listen(|| {
+            open_input(&url, None, is_webcam, settings, &patience).map(|input| probed(input, is_webcam))
+        });
         patience.check()?;
         let mut demuxer = Self::new(opened.map_err(|error| explain(error, heard, is_webcam))?, None, patience)?;
         (demuxer.is_webcam, demuxer.cut_off) = (is_webcam, heard.has(Complaint::CutOff));
         Ok(demuxer)
     }
 
-    pub fn connect(mut route: Route, options: &Options, stop: &Stop) -> Result<Self, CaptureError> {
-        let patience = Patience::new(stop);
-        patience.allow(options.open_timeout);
-        let open = |url: &_, settings: Dictionary| Ok(probed(open_input(url, false, settings, &patience)?, true));
-        Self::new(route.connect(&patience, open)?, Some(route), patience)
+    /// Goes on with `body`, if the request has been made already.
+    pub fn connect(mut route: Route, mut body: Option<HttpBody>, patience: Patience) -> Result<Self, CaptureError> {
+        let input = route.connect(&patience, |url, settings| {
+            Ok(probed(open_input(url, body.as_mut(), false, settings, &patience)?, true))
+        })?;
+        let mut demuxer = Self::new(input, Some(route), patience)?;
+        demuxer._body = body;
+        Ok(demuxer)
     }
 
     fn new(mut input: Input, route: Option<Route>, patience: Patience) -> Result<Self, CaptureError> {
@@ -67,7 +73,17 @@ impl Demuxer {
             // SAFETY: the stream is valid. HLS would download every variant.
             unsafe { (*other.as_mut_ptr()).discard = ffi::AVDiscard::AVDISCARD_ALL };
         }
-        Ok(Self { input, route, stream, patience, is_webcam: false, suspects: 0, reached: (0, 0), cut_off: false })
+        Ok(Self {
+            input,
+            _body: None,
+            route,
+            stream,
+            patience,
+            is_webcam: false,
+            suspects: 0,
+            reached: (0, 0),
+            cut_off: false,
+        })
     }
 
     fn is_live(&self) -> bool {
@@ -243,14 +259,21 @@ fn locate(source: &Source, options: &Options) -> Result<(CString, Dictionary<'st
 }
 
 /// `ffmpeg_next`'s own openers take no interrupt together with a format, and panic on a name that is not UTF-8.
-fn open_input(url: &CString, is_webcam: bool, settings: Dictionary, patience: &Patience) -> Result<Input, Error> {
+fn open_input(
+    url: &CString,
+    body: Option<&mut HttpBody>,
+    is_webcam: bool,
+    settings: Dictionary,
+    patience: &Patience,
+) -> Result<Input, Error> {
     let callback = patience.interrupt();
     // SAFETY: the context is checked before use and freed by a failed open; the input keeps the callback alive, and
-    // the dictionary that FFmpeg hands back is freed once.
+    // the dictionary that FFmpeg hands back is freed once. FFmpeg never closes a body that it was given.
     unsafe {
         let mut context = ffi::avformat_alloc_context();
         let fields = context.as_mut().ok_or(Error::Other { errno: errno::ENOMEM })?;
         fields.interrupt_callback = callback.interrupt;
+        fields.pb = body.map_or(ptr::null_mut(), HttpBody::as_mut_ptr);
         let mut format = ptr::null();
         if is_webcam {
             fields.flags |= ffi::AVFMT_FLAG_NONBLOCK;

@@ -36,6 +36,7 @@ mod unpacker;
 
 pub use address::Address;
 pub use error::CaptureError;
+pub(crate) use error::without_code;
 pub use frame::Frame;
 pub use images::is_image;
 pub use log::init_ffmpeg;
@@ -46,6 +47,5 @@ pub use reader::{Capture, Progress};
 pub(crate) use retry::keep_connecting;
 pub use source::{Secret, Source, SourceError};
 pub use stop::Stop;
-pub(crate) use error::without_code;
 pub(crate) use timeline::Pace;
 pub(crate) use unpacker::Unpacker;

@@ -12,8 +12,9 @@ use parking_lot::Mutex;
 use super::convert::Orientation;
 use super::demuxer::Demuxer;
 use super::network::{JpegStream, Route};
+use super::patience::Patience;
 use super::timeline::Timeline;
-use super::{CaptureError, Options, Source, Stop, images, init_ffmpeg};
+use super::{Address, CaptureError, Options, Source, Stop, images, init_ffmpeg};
 
 /// A segmented stream is silent for as long as a segment lasts.
 const SEGMENT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -128,6 +129,18 @@ enum Supply {
     Images(Vec<PathBuf>, usize),
 }
 
+impl Supply {
+    fn connect(address: &Address, options: &Options, stop: &Stop) -> Result<Self, CaptureError> {
+        let (mut route, patience) = (Route::new(address, options)?, Patience::new(stop));
+        patience.allow(options.open_timeout);
+        let mut body = address.is_http().then(|| route.get(&patience)).transpose()?;
+        Ok(match body.take_if(|body| body.holds_jpegs()) {
+            Some(body) => Self::Jpegs(JpegStream::new(body, route, patience, options, stop)),
+            None => Self::Container(Demuxer::connect(route, body, patience)?),
+        })
+    }
+}
+
 /// One way through a source, without decoding.
 pub(crate) struct Packets {
     supply: Supply,
@@ -146,13 +159,7 @@ impl Packets {
         init_ffmpeg();
         let supply = match source {
             Source::Path(folder) if folder.is_dir() => Supply::Images(images::list(folder)?, 0),
-            Source::Network(address) => {
-                let route = Route::new(address, options)?;
-                match if address.is_http() { JpegStream::open(route, options, stop)? } else { Err(route) } {
-                    Ok(jpegs) => Supply::Jpegs(jpegs),
-                    Err(route) => Supply::Container(Demuxer::connect(route, options, stop)?),
-                }
-            }
+            Source::Network(address) => Supply::connect(address, options, stop)?,
             _ => Supply::Container(Demuxer::open(source, options, stop)?),
         };
         let given = StreamInfo::at_rate(options.fps.map(Rational::from));

@@ -109,8 +109,10 @@ impl Clips {
         (*self.tap.0.lock(), self.running) = (None, None);
         let Some(order) = order else { return Ok(()) };
 
-        let ((messages, queue), shared, stop) = (crossbeam_channel::unbounded(), Arc::<WriterState>::default(), Stop::default());
-        let (writer, earlier) = (ClipWriter::new(shared.clone(), order.privacy.clone(), order.limits), self.thread.take());
+        let ((messages, queue), shared, stop) =
+            (crossbeam_channel::unbounded(), Arc::<WriterState>::default(), Stop::default());
+        let (writer, earlier) =
+            (ClipWriter::new(shared.clone(), order.privacy.clone(), order.limits), self.thread.take());
         self.thread = Some(Builder::new().name("clips".into()).spawn(move || {
             // Both may have the same file to write.
             earlier.map(JoinHandle::join);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ffmpeg_next::codec::Id;
 
 use super::copier::{Copier, fits_in_mp4};
-use crate::capture::{Parcel, VideoTrack, Unpacker};
+use crate::capture::{Parcel, Unpacker, VideoTrack};
 use crate::frame::{Picture, PictureBuf, Size};
 use crate::mask::{Polygon, blank_polygons};
 use crate::publish::files::{Format, H264Writer, Muxing};

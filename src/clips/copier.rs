@@ -28,7 +28,8 @@ impl Copier {
     /// `first` is a keyframe, which is still to be written.
     pub fn create(file: File, first: &Parcel, origin: f64, muxing: Muxing) -> io::Result<Self> {
         let (parameters, signature) = describe(first);
-        let format = Format { size: signature.size, rate: first.track.info.rate, pixel_aspect: first.track.pixel_shape() };
+        let format =
+            Format { size: signature.size, rate: first.track.info.rate, pixel_aspect: first.track.pixel_shape() };
         let mut container = Container::create(file, muxing, format)?;
         container.start(parameters).map_err(io_error)?;
         let (tick, step) = (Container::ticks(first.time - origin), Container::ticks(first.track.info.fps().recip()));
@@ -96,7 +97,8 @@ fn describe(keyframe: &Parcel) -> (Parameters, Signature) {
 }
 
 fn parsed_size(parameters: &Parameters, keyframe: &Packet) -> Option<(i32, i32)> {
-    let (mut context, bytes) = (ffmpeg_next::codec::Context::from_parameters(parameters.clone()).ok()?, keyframe.data()?);
+    let (mut context, bytes) =
+        (ffmpeg_next::codec::Context::from_parameters(parameters.clone()).ok()?, keyframe.data()?);
     let (mut frame, mut length, none) = (ptr::null_mut(), 0, ffi::AV_NOPTS_VALUE);
     // SAFETY: the parser is checked and closed, and a packet's bytes have the padding that it needs.
     let size = unsafe {

@@ -81,9 +81,8 @@ impl Reel {
 
     /// The time of what arrived at `instant`.
     pub fn time_at(&self, instant: Instant) -> f64 {
-        self.latest.map_or(0.0, |(time, arrived)| {
-            time + (instant - arrived).as_secs_f64() - (arrived - instant).as_secs_f64()
-        })
+        self.latest
+            .map_or(0.0, |(time, arrived)| time + (instant - arrived).as_secs_f64() - (arrived - instant).as_secs_f64())
     }
 }
 

@@ -32,7 +32,10 @@ const TAIL: Duration = Duration::from_secs(2);
 const REEL_SECONDS: f64 = 8.0;
 
 pub(super) enum Delivery {
-    Parcel { parcel: Parcel, follows_loss: bool },
+    Parcel {
+        parcel: Parcel,
+        follows_loss: bool,
+    },
     /// A visit's file, and when it began.
     Begin(PathBuf, Instant),
     /// When its last object was last seen.
@@ -163,7 +166,11 @@ fn index(path: &Path, times: Range<f64>) -> io::Result<()> {
     let (flags, name) = (OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, path.with_extension("new"));
     let draft = File::from(rustix::fs::open(path.with_file_name("."), flags, Mode::from(PRIVATE))?);
     let recipe = Recipe { privacy: &[], player: Player::Any, muxing: Muxing::MP4 };
-    cut(Packets::of_file(path).map_err(io::Error::other)?, [Cut { times, create: Box::new(|| draft.try_clone()) }], recipe)?;
+    cut(
+        Packets::of_file(path).map_err(io::Error::other)?,
+        [Cut { times, create: Box::new(|| draft.try_clone()) }],
+        recipe,
+    )?;
     draft.sync_all()?;
     rustix::fs::linkat(CWD, format!("/proc/self/fd/{}", draft.as_raw_fd()), CWD, &name, AtFlags::SYMLINK_FOLLOW)?;
     let exchanged = rustix::fs::renameat_with(CWD, &name, CWD, path, RenameFlags::EXCHANGE);

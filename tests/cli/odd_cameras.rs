@@ -98,10 +98,14 @@ fn hls_is_played_once_and_at_its_own_pace_however_long_its_segments() {
 }
 
 #[test]
-fn rtmp_gives_the_exact_pictures() {
+fn rtmp_and_http_give_the_exact_pictures_on_their_first_connection() {
+    ["rtmp", "http"].into_iter().for_each(read_from_a_server_for_one_client);
+}
+
+fn read_from_a_server_for_one_client(scheme: &str) {
     let folder = TempDir::new().unwrap();
     let clip = crossings(10, "", folder.path().join("a.flv"));
-    let url = format!("rtmp://{}/live/porch", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
+    let url = format!("{scheme}://{}/live/porch", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
     let mut ffmpeg = Command::new("ffmpeg");
     ffmpeg.args(["-nostdin", "-v", "quiet", "-re", "-i"]).arg(&clip).args("-c copy -f flv -listen 1".split(' '));
     let mut server = ffmpeg.arg(&url).spawn().unwrap();

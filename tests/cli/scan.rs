@@ -177,7 +177,10 @@ fn no_input_is_overwritten_and_an_earlier_result_only_when_asked() {
 
     fs::write(card.path("card/out/two_visit003.jpg"), "of an earlier scan").unwrap();
     assert_eq!(card.json("card --csv out.csv --clips card/out --overwrite", 0).len(), 1);
-    assert_eq!(card.names("card/out"), ["001.jpg", "001.mp4", "002.jpg", "002.mp4"].map(|end| format!("two_visit{end}")));
+    assert_eq!(
+        card.names("card/out"),
+        ["001.jpg", "001.mp4", "002.jpg", "002.mp4"].map(|end| format!("two_visit{end}"))
+    );
     assert!(fs::read(card.path("card/two.mp4")).unwrap() == input);
     assert!(card.scan("card --csv missing/out.csv", 1).1.contains("cannot write missing/out.csv"));
 }

@@ -3,22 +3,16 @@
 //! Small cameras get the framing of the parts wrong in many ways, so it is ignored, and each picture is found by its
 //! own markers.
 
-use std::ffi::{CStr, CString};
 use std::ops::Range;
-use std::ptr;
 use std::time::{Duration, Instant};
 
-use ffmpeg_next::util::interrupt::InterruptGuard;
-use ffmpeg_next::{Dictionary, Error, ffi};
-
-use super::Route;
+use super::{HttpBody, Route};
 use crate::capture::patience::Patience;
 use crate::capture::{CaptureError, Options, Stop};
 
 /// A marker always follows the one that starts a picture.
 const START: [u8; 3] = [0xFF, 0xD8, 0xFF];
 const MAX_PICTURE_BYTES: usize = 32 << 20;
-const READ_BYTES: usize = 32 << 10;
 
 pub(in crate::capture) struct JpegStream {
     response: Option<HttpBody>,
@@ -32,29 +26,18 @@ pub(in crate::capture) struct JpegStream {
 }
 
 impl JpegStream {
-    /// Gives the route back if the answer is something other than JPEG.
-    pub fn open(mut route: Route, options: &Options, stop: &Stop) -> Result<Result<Self, Route>, CaptureError> {
-        let (patience, mut splitter) = (Patience::new(stop), Splitter::default());
-        patience.allow(options.open_timeout);
-        let mut response = route.connect(&patience, |url, settings| HttpBody::open(url, settings, &patience))?;
-        let media_type = response.media_type();
-        if !media_type.starts_with("multipart/") && media_type != "image/jpeg" {
-            while splitter.bytes.len() < START.len() && response.read(&mut splitter.bytes) {}
-            patience.check()?;
-            if !splitter.bytes.starts_with(&START) && !splitter.bytes.trim_ascii_start().starts_with(b"--") {
-                return Ok(Err(route));
-            }
-        }
-        Ok(Ok(Self {
+    /// `response` came through `route`, and is interrupted by `patience`.
+    pub fn new(response: HttpBody, route: Route, patience: Patience, options: &Options, stop: &Stop) -> Self {
+        Self {
             response: Some(response),
             route,
-            splitter,
+            splitter: Splitter::default(),
             patience,
             stop: stop.clone(),
             poll_interval: options.poll_interval(),
             requested: Instant::now(),
             pictures_in_response: 0,
-        }))
+        }
     }
 
     pub fn read(&mut self, timeout: Duration) -> Result<Vec<u8>, CaptureError> {
@@ -83,61 +66,9 @@ impl JpegStream {
     fn poll(&mut self, timeout: Duration) -> Result<(), CaptureError> {
         self.stop.wait(self.poll_interval.saturating_sub(self.requested.elapsed()));
         (self.requested, self.pictures_in_response, self.splitter) = (Instant::now(), 0, Splitter::default());
-        let patience = &self.patience;
-        patience.allow(timeout);
-        self.response = Some(self.route.connect(patience, |url, settings| HttpBody::open(url, settings, patience))?);
+        self.patience.allow(timeout);
+        self.response = Some(self.route.get(&self.patience)?);
         Ok(())
-    }
-}
-
-/// The body of an answer, through FFmpeg's HTTP client.
-struct HttpBody {
-    io: *mut ffi::AVIOContext,
-    _interrupt: InterruptGuard,
-}
-
-// SAFETY: the context belongs to no thread, and nothing else points to it.
-unsafe impl Send for HttpBody {}
-
-impl HttpBody {
-    fn open(url: &CString, settings: Dictionary, patience: &Patience) -> Result<Self, Error> {
-        let (mut io, callback) = (ptr::null_mut(), patience.interrupt());
-        // SAFETY: the response keeps the callback alive, and the dictionary that FFmpeg hands back is freed once.
-        let status = unsafe {
-            let mut settings = settings.disown();
-            let status =
-                ffi::avio_open2(&mut io, url.as_ptr(), ffi::AVIO_FLAG_READ, &callback.interrupt, &mut settings);
-            drop(Dictionary::own(settings));
-            status
-        };
-        if status < 0 { Err(status.into()) } else { Ok(Self { io, _interrupt: callback.guard }) }
-    }
-
-    fn media_type(&self) -> String {
-        let mut text = ptr::null_mut();
-        // SAFETY: the context is open. The text stays null or is a C string that is ours to free.
-        unsafe {
-            ffi::av_opt_get(self.io.cast(), c"mime_type".as_ptr(), ffi::AV_OPT_SEARCH_CHILDREN, &mut text);
-            let copy = (!text.is_null()).then(|| CStr::from_ptr(text.cast()).to_string_lossy().to_lowercase());
-            ffi::av_free(text.cast());
-            copy.unwrap_or_default()
-        }
-    }
-
-    /// Appends what has arrived. False at the end, whatever brought it about.
-    fn read(&mut self, bytes: &mut Vec<u8>) -> bool {
-        let mut chunk = [0; READ_BYTES];
-        // SAFETY: the context is open, and the chunk is as long as is said.
-        let length = unsafe { ffi::avio_read_partial(self.io, chunk.as_mut_ptr(), READ_BYTES as i32) };
-        bytes.extend_from_slice(&chunk[..length.max(0) as usize]);
-        length > 0
-    }
-}
-
-impl Drop for HttpBody {
-    fn drop(&mut self) {
-        // SAFETY: the context is open, and is not used again.
-        unsafe { ffi::avio_closep(&mut self.io) };
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reaching a network camera: its TLS, its redirections, and what its refusals mean.
 
+mod body;
 mod certificates;
 mod jpegs;
 mod reply;
@@ -10,6 +11,7 @@ use std::sync::Once;
 
 use ffmpeg_next::{Dictionary, Error, error as errno};
 
+pub(super) use self::body::HttpBody;
 pub(super) use self::jpegs::JpegStream;
 pub(super) use self::reply::Reply;
 use self::tunnel::Tunnel;
@@ -79,6 +81,11 @@ impl Route {
             });
         }
         Err(CaptureError::unusable("the camera redirects again and again: check the path of the URL"))
+    }
+
+    /// Makes an HTTP request.
+    pub fn get(&mut self, patience: &Patience) -> Result<HttpBody, CaptureError> {
+        self.connect(patience, |url, settings| HttpBody::open(url, settings, patience))
     }
 
     fn settings(&self) -> Dictionary<'static> {

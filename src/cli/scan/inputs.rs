@@ -77,6 +77,7 @@ impl Recordings {
     /// What to say of the other files in the folders, if there are any.
     pub fn passed_over(&self) -> Option<String> {
         let kinds: Vec<_> = self.other_kinds.iter().take(MOST_KINDS_NAMED).map(String::as_str).collect();
-        (self.others > 0).then(|| format!("files not named like videos: {} passed over ({})", self.others, kinds.join(" ")))
+        (self.others > 0)
+            .then(|| format!("files not named like videos: {} passed over ({})", self.others, kinds.join(" ")))
     }
 }

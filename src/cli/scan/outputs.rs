@@ -1,8 +1,8 @@
 //! Where results may be written: never over an input, and over an earlier result only when asked.
 
 use std::collections::{HashMap, HashSet};
-use std::{fs, io};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::Context;
 
@@ -57,7 +57,8 @@ impl ClipShelf {
         let mut earlier: HashMap<_, _> = stems.values().map(|stem| (stem.clone(), Vec::new())).collect();
         let entries = fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>());
         for entry in entries.with_context(|| format!("cannot write in {}", folder.display()))? {
-            if let Some(results) = entry.file_name().to_str().and_then(stem_of_result).and_then(|s| earlier.get_mut(s)) {
+            if let Some(results) = entry.file_name().to_str().and_then(stem_of_result).and_then(|s| earlier.get_mut(s))
+            {
                 guard.claim("--clips", &entry.path())?;
                 results.push(entry.path());
             }

@@ -53,7 +53,8 @@ fn shield(text: String, prefix: &str) -> String {
 
 pub fn json(findings: &[Findings], out: &mut dyn Write) -> io::Result<()> {
     let visit = |FoundVisit { summary, crossings, clip, picture }: &FoundVisit| {
-        let [clip, picture] = [clip, picture].map(|path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string()));
+        let [clip, picture] =
+            [clip, picture].map(|path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string()));
         json!({
             "start": summary.start, "end": summary.end, "objects": summary.objects.len(), "zones": summary.zones,
             "crossings": crossings, "best_frame": summary.best_frame, "clip": clip, "picture": picture,
@@ -93,7 +94,8 @@ pub fn table(findings: &[Findings], out: &mut dyn Write) -> io::Result<()> {
     let count = |wanted| findings.iter().filter(|each| status(each) == wanted).count();
     let visits: usize = findings.iter().map(|each| each.visits.len()).sum();
     let totals = ["visited", "quiet", "incomplete"].map(|status| (count(status), status));
-    let totals: Vec<_> = totals.iter().filter(|(count, _)| *count > 0).map(|(n, status)| format!("{n} {status}")).collect();
+    let totals: Vec<_> =
+        totals.iter().filter(|(count, _)| *count > 0).map(|(n, status)| format!("{n} {status}")).collect();
     writeln!(out, "\nVisits: {visits}. Files: {}.", totals.join(", "))
 }
 
@@ -112,9 +114,10 @@ fn zones(visit: &FoundVisit) -> String {
 }
 
 fn crossings(visit: &FoundVisit) -> String {
-    let each = visit.crossings.iter().flat_map(|(line, counts)| {
-        counts.iter().map(move |(direction, count)| format!("{line} {count} {direction}"))
-    });
+    let each = visit
+        .crossings
+        .iter()
+        .flat_map(|(line, counts)| counts.iter().map(move |(direction, count)| format!("{line} {count} {direction}")));
     each.collect::<Vec<_>>().join(", ")
 }
 

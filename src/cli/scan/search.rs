@@ -171,7 +171,8 @@ impl Search {
         if visits.is_empty() || self.stop.is_stopped() {
             return Ok(());
         }
-        let packets = Packets::open(&Source::Path(file.clone()), &self.options, &self.stop).map_err(io::Error::other)?;
+        let packets =
+            Packets::open(&Source::Path(file.clone()), &self.options, &self.stop).map_err(io::Error::other)?;
         let cuts = visits.iter_mut().zip(1..).map(|(FoundVisit { summary, clip, .. }, number)| {
             let path = shelf.path(file, number, "mp4");
             let create = Box::new(move || File::create_new(&path).inspect(|_| *clip = Some(path)));
