@@ -3,17 +3,18 @@
 use std::convert::Infallible;
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
 use std::thread::{Builder, JoinHandle};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 use parking_lot::Mutex;
 
 use super::writer::{ClipWriter, Delivery, WriterState};
-use crate::capture::{CaptureError, Options, Pace, Packets, Parcel, Source, Stop, keep_connecting};
+use crate::capture::{CaptureError, Frame, Options, Pace, Packets, Parcel, Source, Stop, keep_connecting};
 use crate::config::{CameraConfig, ClipLimits};
+use crate::events::Visit;
 use crate::mask::Polygon;
 
 /// All that decides how a camera's clips are made.
@@ -33,13 +34,6 @@ impl ClipOrder {
         let privacy = camera.settings.privacy.clone();
         camera.clips.then(|| Self { source: source.map(|source| (source, options)), privacy, limits })
     }
-}
-
-/// The visit that is under way.
-pub(crate) struct OpenClip {
-    pub path: PathBuf,
-    pub began: Instant,
-    pub last_seen: Instant,
 }
 
 /// Takes the packets of the stream that is analysed, and drops them unless clips are made of it.
@@ -78,7 +72,11 @@ pub(crate) struct Clips {
     /// The last writing thread, which may still be finishing a clip.
     thread: Option<JoinHandle<()>>,
     /// Of each writing thread that has not ended, with the areas that it blanks.
-    writers: Vec<(std::sync::Weak<WriterState>, Vec<Polygon>)>,
+    writers: Vec<(Weak<WriterState>, Vec<Polygon>)>,
+    /// When the latest visit began, and when it was last seen.
+    moments: Option<[Instant; 2]>,
+    /// Why the threads could not be started.
+    failure: Option<io::Error>,
 }
 
 struct Taping {
@@ -86,7 +84,7 @@ struct Taping {
     messages: Sender<Delivery>,
     shared: Arc<WriterState>,
     stop: Stop,
-    open: Option<OpenClip>,
+    open: Option<PathBuf>,
 }
 
 impl Drop for Taping {
@@ -98,17 +96,19 @@ impl Drop for Taping {
 
 impl Clips {
     /// Any change drops the video that is held, and ends the clip that is open. `None` stops the clips.
-    pub fn configure(&mut self, order: Option<ClipOrder>, privacy: &[Polygon]) -> io::Result<()> {
+    pub fn configure(&mut self, order: Option<ClipOrder>, privacy: &[Polygon]) {
         self.writers.retain(|(shared, blanked)| {
             let is_outdated = privacy.iter().any(|area| !blanked.contains(area));
             shared.upgrade().map(|shared| shared.is_withdrawn.fetch_or(is_outdated, Ordering::Relaxed)).is_some()
         });
         if self.running.as_ref().map(|running| &running.order) == order.as_ref() {
-            return Ok(());
+            return;
         }
         (*self.tap.0.lock(), self.running) = (None, None);
-        let Some(order) = order else { return Ok(()) };
+        self.failure = order.and_then(|order| self.start(order).err());
+    }
 
+    fn start(&mut self, order: ClipOrder) -> io::Result<()> {
         let ((messages, queue), shared, stop) =
             (crossbeam_channel::unbounded(), Arc::<WriterState>::default(), Stop::default());
         let (writer, earlier) =
@@ -132,20 +132,31 @@ impl Clips {
         Ok(())
     }
 
-    /// Call it whenever a visit may have begun, gone on or ended.
-    pub fn follow(&mut self, visit: Option<OpenClip>) {
-        let Some(Taping { messages, open, .. }) = &mut self.running else { return };
-        if open.as_ref().map(|open| &open.path) != visit.as_ref().map(|visit| &visit.path) {
-            let end = open.as_ref().map(|open| Delivery::End(open.last_seen));
-            let begin = visit.as_ref().map(|visit| Delivery::Begin(visit.path.clone(), visit.began));
-            end.into_iter().chain(begin).for_each(|message| drop(messages.send(message)));
+    /// Call it with each frame of a visit. Another stream has another clock, so only the moments of arrival link them.
+    pub fn date(&mut self, visit: &Visit, frame: &Frame) {
+        let moment = |time: f64| {
+            let ago = Duration::try_from_secs_f64(frame.stamp.time - time).unwrap_or_default();
+            frame.decoded_at.checked_sub(ago).unwrap_or(frame.decoded_at)
+        };
+        self.moments = Some([visit.start, visit.end].map(moment));
+    }
+
+    /// Call it whenever a visit may have begun or ended, with the file of the one that is under way.
+    pub fn follow(&mut self, path: Option<PathBuf>) {
+        let Some((Taping { messages, open, .. }, [began, last_seen])) = self.running.as_mut().zip(self.moments) else {
+            return;
+        };
+        if *open != path {
+            let _ = messages.send(path.clone().map_or(Delivery::End(last_seen), |path| Delivery::Begin(path, began)));
+            *open = path;
         }
-        *open = visit;
     }
 
     /// Why the last clip was not written, or the next will not be.
     pub fn problem(&self) -> Option<String> {
-        let shared = &self.running.as_ref()?.shared;
+        let Some(Taping { shared, .. }) = &self.running else {
+            return self.failure.as_ref().map(|error| format!("cannot start a thread for clips: {error}"));
+        };
         shared.source_problem.lock().clone().or_else(|| shared.writing_problem.lock().clone())
     }
 

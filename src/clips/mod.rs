@@ -7,6 +7,6 @@ mod cut;
 mod reel;
 mod writer;
 
-pub(crate) use camera::{ClipOrder, Clips, OpenClip, PacketTap};
+pub(crate) use camera::{ClipOrder, Clips, PacketTap};
 pub(crate) use clip::{Player, Recipe};
 pub(crate) use cut::{Cut, cut};

@@ -121,7 +121,10 @@ impl ClipWriter {
         let Some(first) = self.reel.since(start).next() else { return Ok(()) };
         let file = match File::options().write(true).create_new(true).mode(PRIVATE).open(&job.path) {
             // The settings changed during the visit, which has its clip already.
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(drop(self.job.take())),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                self.job = None;
+                return Ok(());
+            }
             file => file?,
         };
         let recipe = Recipe { privacy: &self.privacy, player: Player::Browser, muxing: Muxing::FRAGMENTS };

@@ -14,6 +14,7 @@ use super::link::{Arrival, Link};
 use super::recorder::Tap;
 use super::roster::Roster;
 use crate::capture::{Frame, StreamInfo};
+use crate::clips::{ClipOrder, Clips};
 use crate::config::CameraConfig;
 use crate::events::CameraState;
 use crate::frame::{BitMask, Stamp};
@@ -34,6 +35,7 @@ pub struct Order {
     pub camera: CameraConfig,
     pub workers: Workers,
     pub save_interval: Duration,
+    pub clips: Option<ClipOrder>,
 }
 
 /// What a camera's thread is given to work with.
@@ -55,6 +57,7 @@ pub struct Analysis {
     feed: Arc<Feed>,
     order: Order,
     link: Link,
+    clips: Clips,
     pipeline: Pipeline,
     /// The link's connection that the last frame came on, and what is added to its stamps to make one stream.
     connection: Option<(u64, Stamp)>,
@@ -66,9 +69,11 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn new(wiring: Wiring, order: Order) -> std::io::Result<Self> {
-        let feed = wiring.announcer.feed.clone();
+        let (feed, mut clips) = (wiring.announcer.feed.clone(), Clips::default());
+        clips.configure(order.clips.clone(), &order.camera.settings.privacy);
         Ok(Self {
-            link: Link::start(&order.camera.source, &order.camera.options)?,
+            link: Link::start(&order.camera.source, &order.camera.options, clips.tap.clone())?,
+            clips,
             pipeline: new_pipeline(&order, &feed),
             wiring,
             feed,
@@ -94,6 +99,8 @@ impl Analysis {
         self.link.stop();
         self.break_off(CameraState::Offline, None);
         self.wiring.keeper.save_now(|| state_to_save(&self.pipeline, &self.feed));
+        self.clips.follow(None);
+        self.clips.join();
         self.link.join();
     }
 
@@ -115,6 +122,7 @@ impl Analysis {
             default(TICK) => {}
         }
         self.notice_stall();
+        self.tend_clips();
         let is_ready = self.pipeline.state() == CameraState::Ready;
         self.wiring.keeper.save_if_due(is_ready, || state_to_save(&self.pipeline, &self.feed));
         true
@@ -122,7 +130,8 @@ impl Analysis {
 
     fn follow(&mut self, order: Order) {
         let old = std::mem::replace(&mut self.order, order).camera;
-        let Order { camera, workers, save_interval } = &self.order;
+        let Order { camera, workers, save_interval, clips } = &self.order;
+        self.clips.configure(clips.clone(), &camera.settings.privacy);
         self.pipeline.set_workers(workers.clone());
         self.wiring.keeper.configure(&camera.settings.privacy, *save_interval);
         if camera.settings != old.settings {
@@ -141,7 +150,7 @@ impl Analysis {
     fn relink(&mut self) {
         self.break_off(CameraState::Connecting, None);
         self.link.stop();
-        match Link::start(&self.order.camera.source, &self.order.camera.options) {
+        match Link::start(&self.order.camera.source, &self.order.camera.options, self.clips.tap.clone()) {
             Ok(link) => (self.link, self.connection, self.dropped) = (link, None, 0),
             Err(error) => {
                 self.break_off(CameraState::Offline, Some(format!("cannot start a thread: {error}")));
@@ -201,6 +210,7 @@ impl Analysis {
             Err(error) => return self.break_off(CameraState::Offline, Some(error.to_string())),
         };
 
+        detection.visit.iter().for_each(|visit| self.clips.date(visit, &frame));
         let (feed, sequence) = (&self.feed, self.feed.counters.lock().frames);
         let shot =
             Arc::new(LiveShot::new(&feed.name, sequence, frame, detection, std::mem::take(&mut self.spare_mask)));
@@ -248,6 +258,15 @@ impl Analysis {
             self.last_arrival.elapsed().as_secs_f64() > patience && self.link.arrivals.receiver().is_empty();
         if is_silent && self.feed.health.lock().is_streaming() {
             self.break_off(CameraState::Stalled, Some("the camera is connected but sends no video".into()));
+        }
+    }
+
+    fn tend_clips(&mut self) {
+        self.clips.follow(self.wiring.announcer.clip_path());
+        let problem = self.clips.problem();
+        if problem != self.feed.health.lock().clip_problem {
+            problem.iter().for_each(|problem| tracing::warn!("{}: {problem}", self.feed.name));
+            self.wiring.announcer.between_frames(Vec::new(), |health| health.clip_problem = problem);
         }
     }
 

@@ -32,10 +32,9 @@ impl Announcer {
         Self { feed, audience, visit: None }
     }
 
-    /// The id of the visit that is under way, and where its clip belongs.
-    #[expect(dead_code, reason = "nothing writes clips yet")]
-    pub fn visit(&self) -> Option<(u64, std::path::PathBuf)> {
-        self.visit.as_ref().map(|visit| (visit.id(), self.audience.archive.clip_path(visit.id())))
+    /// Where the clip of the visit that is under way belongs.
+    pub fn clip_path(&self) -> Option<std::path::PathBuf> {
+        self.visit.as_ref().map(|visit| self.audience.archive.clip_path(visit.id()))
     }
 
     /// Publishes what was found in a frame. `problem` says why it is of no use.

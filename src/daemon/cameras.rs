@@ -18,6 +18,7 @@ use super::recorder::Tap;
 use super::roster::Roster;
 use super::state_file::StateFile;
 use crate::capture::Source;
+use crate::clips::ClipOrder;
 use crate::config::{CameraConfig, Config};
 use crate::publish::live::{Feed, Setup};
 use crate::workers::Workers;
@@ -79,7 +80,8 @@ impl Cameras {
         let (mut old, mut orders) = (std::mem::take(&mut self.running), Vec::new());
         for camera in &config.cameras {
             archive.set_privacy(camera.name(), &camera.settings.privacy);
-            let order = Order { camera: camera.clone(), workers: workers.clone(), save_interval: config.save_interval };
+            let (clips, save_interval) = (ClipOrder::new(camera, config.clips), config.save_interval);
+            let order = Order { camera: camera.clone(), workers: workers.clone(), save_interval, clips };
             let kept = old.extract_if(.., |running| running.feed.name == camera.name()).next();
             if let Some(running) = kept {
                 running.feed.set_setup(setup(camera));

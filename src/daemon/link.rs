@@ -7,6 +7,7 @@ use std::thread::JoinHandle;
 use std::time::Instant;
 
 use crate::capture::{Capture, CaptureError, Frame, Options, Progress, Source, Stop, StreamInfo, keep_connecting};
+use crate::clips::PacketTap;
 use crate::ring::{Consumer, Overflow, Producer, ring};
 
 /// Enough for frames that arrive in a burst. It also bounds how old a frame is when its turn comes.
@@ -30,12 +31,12 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn start(source: &Source, options: &Options) -> std::io::Result<Self> {
+    pub fn start(source: &Source, options: &Options, tap: PacketTap) -> std::io::Result<Self> {
         let ((producer, arrivals), stop) = (ring(RING_FRAMES, Overflow::DropOldest), Stop::default());
         let options = Options { looping: true, ..options.clone() };
         let skipped = Arc::<AtomicU64>::default();
         let connector =
-            Connector { source: source.clone(), options, stop: stop.clone(), producer, skipped: skipped.clone() };
+            Connector { source: source.clone(), options, stop: stop.clone(), producer, tap, skipped: skipped.clone() };
         let thread = std::thread::Builder::new().name("capture".into()).spawn(move || connector.run())?;
         Ok(Self { arrivals, skipped, stop, thread: Some(thread) })
     }
@@ -67,6 +68,7 @@ struct Connector {
     options: Options,
     stop: Stop,
     producer: Producer<Arrival>,
+    tap: PacketTap,
     skipped: Arc<AtomicU64>,
 }
 
@@ -82,6 +84,8 @@ impl Connector {
 
     fn read(&self, connection: u64, frames: &mut u64) -> Result<Infallible, CaptureError> {
         let mut capture = Capture::open(&self.source, &self.options, &self.stop)?;
+        let tap = self.tap.clone();
+        capture.tap(move |parcel| tap.offer(parcel));
         let skipped_before = self.skipped.load(Ordering::Relaxed);
         loop {
             let arrival = match capture.advance()? {

@@ -5,6 +5,7 @@ mod support;
 
 mod access;
 mod api;
+mod clips;
 mod config;
 mod correcting;
 mod formats;
