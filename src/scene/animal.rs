@@ -1,10 +1,10 @@
 //! A pale animal on four legs, seen from the side.
 
-use super::canvas::{Brush, Canvas, Colour};
+use super::canvas::{Brush, Canvas, Tint};
 use super::pose::Pose;
 use super::texture::smooth;
 
-const FUR: Colour = Colour::hex(0xEDE2C8);
+const FUR: Tint = Tint::hex(0xEDE2C8);
 
 pub fn paint(canvas: &mut Canvas, pose: &Pose) {
     let swing = |phase: f32| if pose.moving { 0.16 * (pose.travelled * 6.0 + phase).sin() } else { 0.0 };

@@ -1,6 +1,6 @@
 //! What the mount, the sensor and the encoder do to a picture.
 
-use super::canvas::{Brush, Canvas, Colour, Shape};
+use super::canvas::{Brush, Canvas, Shape, Tint};
 use super::moment::Moment;
 use super::texture::{cell, mix, smooth};
 use crate::frame::{MAX_SIDE, Size};
@@ -107,7 +107,7 @@ pub fn clock(canvas: &mut Canvas, milliseconds: bool, Moment { seconds, .. }: Mo
     for (radius, colour) in [(0.006, 0x101010), (0.0035, 0xFFFFFF)] {
         for (place, character) in text.chars().take(if milliseconds { 12 } else { 8 }).enumerate() {
             let point = |x: f32, y: f32| [0.03 + (place as f32 * 1.75 + x) * BAR, 0.03 + y * BAR];
-            let mut draw = |shape| canvas.fill(shape, Brush::SCENERY, Colour::hex(colour));
+            let mut draw = |shape| canvas.fill(shape, Brush::SCENERY, Tint::hex(colour));
             let Some(digit) = character.to_digit(10) else {
                 [0.5, 1.5].into_iter().for_each(|y| draw(Shape::disc(point(0.5, y), radius)));
                 continue;

@@ -13,12 +13,12 @@ pub type Point = [f32; 2];
 
 /// Y above black, and U and V about grey, so that scaling it changes only the light.
 #[derive(Clone, Copy, Debug)]
-pub struct Colour([f32; 3]);
+pub struct Tint([f32; 3]);
 
 /// The stored value of no light in Y, U and V.
 pub const ZERO: [f32; 3] = [16.0, 128.0, 128.0];
 
-impl Colour {
+impl Tint {
     /// From `0xRRGGBB`, by BT.601.
     pub const fn hex(rgb: u32) -> Self {
         let (r, g, b) = ((rgb >> 16) as f32, (rgb >> 8 & 255) as f32, (rgb & 255) as f32);
@@ -128,11 +128,11 @@ impl Canvas {
         [(y, size), (u, size.chroma()), (v, size.chroma())]
     }
 
-    pub fn fill(&mut self, shape: Shape, brush: Brush, colour: Colour) {
+    pub fn fill(&mut self, shape: Shape, brush: Brush, colour: Tint) {
         self.paint(shape, brush, |_| colour);
     }
 
-    pub fn paint(&mut self, shape: Shape, brush: Brush, colour: impl Fn(Point) -> Colour) {
+    pub fn paint(&mut self, shape: Shape, brush: Brush, colour: impl Fn(Point) -> Tint) {
         let size = self.picture.size();
         let pixel = (size.height as f32).recip();
         let edge = brush.blur.max(pixel);
@@ -149,7 +149,7 @@ impl Canvas {
                 if cover <= 0.0 {
                     continue;
                 }
-                let (share, Colour(colour)) = (texture::ease(cover) * brush.opacity, colour(point));
+                let (share, Tint(colour)) = (texture::ease(cover) * brush.opacity, colour(point));
                 let blend = |stored: &mut u8, channel: usize| {
                     let old = f32::from(*stored);
                     *stored = (old + (colour[channel] + ZERO[channel] - old) * share + 0.5) as u8;
@@ -169,7 +169,7 @@ impl Canvas {
 
     /// A soft shadow on whatever is there.
     pub fn shade(&mut self, shape: Shape, blur: f32) {
-        self.fill(shape, Brush { opacity: 0.3, blur, label: SHADOW }, Colour::hex(0x000006));
+        self.fill(shape, Brush { opacity: 0.3, blur, label: SHADOW }, Tint::hex(0x000006));
     }
 
     /// Multiplies the light by `base + boost * across(x) * down(y)`, with `x` and `y` from 0 to 1.

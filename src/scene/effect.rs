@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use super::canvas::{Brush, Canvas, Colour, Shape};
+use super::canvas::{Brush, Canvas, Shape, Tint};
 use super::moment::Moment;
 use super::texture::ease;
 use super::{camera, weather};
@@ -85,7 +85,7 @@ impl Effect {
             Self::SlowLamp { seconds } => lamp(canvas, (moment.seconds / seconds).min(1.0)),
             Self::Glare => {
                 let patch = Shape::Box([0.15 * width, 0.5], [0.55 * width, 0.92], 0.0);
-                canvas.fill(patch, Brush::veil(0.5, 0.0), Colour::hex(0xFFFFFF));
+                canvas.fill(patch, Brush::veil(0.5, 0.0), Tint::hex(0xFFFFFF));
             }
             Self::Flash { period } if into(period) < moment.interval => {
                 canvas.planes()[0].0.iter_mut().for_each(|luma| *luma = luma.saturating_add(110));
@@ -105,7 +105,7 @@ impl Effect {
             }
             Self::Covered => {
                 canvas.relight(0.0, 0.0, even, even);
-                canvas.fill(Shape::disc([width, 0.0], 0.5), Brush::veil(0.03, 1.5), Colour::hex(0xFFC0A0));
+                canvas.fill(Shape::disc([width, 0.0], 0.5), Brush::veil(0.03, 1.5), Tint::hex(0xFFC0A0));
                 canvas.truth.fill(0);
             }
             _ => {}

@@ -1,6 +1,6 @@
 //! Walking figures and their bags.
 
-use super::canvas::{Brush, Canvas, Colour, Point, Shape};
+use super::canvas::{Brush, Canvas, Point, Shape, Tint};
 use super::pose::Pose;
 use super::texture::smooth;
 
@@ -8,26 +8,26 @@ use super::texture::smooth;
 const STRIDE: f32 = 0.8;
 
 pub struct Clothes {
-    coat: Colour,
-    trousers: Colour,
-    skin: Colour,
-    hair: Colour,
+    coat: Tint,
+    trousers: Tint,
+    skin: Tint,
+    hair: Tint,
 }
 
 impl Clothes {
     pub const DIM: Self = Self {
-        coat: Colour::hex(0x7C756B),
-        trousers: Colour::hex(0x77716A),
-        skin: Colour::hex(0x83786B),
-        hair: Colour::hex(0x726B61),
+        coat: Tint::hex(0x7C756B),
+        trousers: Tint::hex(0x77716A),
+        skin: Tint::hex(0x83786B),
+        hair: Tint::hex(0x726B61),
     };
 
     pub fn seeded(seed: u32) -> Self {
         Self {
-            coat: Colour::pick(&[0xB8352F, 0x2F5FA8, 0xD9A521, 0x2E7560, 0x5B3F78, 0x3B3F47, 0xD9772F], seed),
-            trousers: Colour::pick(&[0x2C3A55, 0x2B2B2E, 0x54463A, 0x3F5878], seed),
-            skin: Colour::pick(&[0xDDAE8C, 0x8D5C3F, 0xC28E68], seed),
-            hair: Colour::pick(&[0x2A1F19, 0x5C3D22, 0x17151A, 0x3A2A20, 0x8A6A3A], seed),
+            coat: Tint::pick(&[0xB8352F, 0x2F5FA8, 0xD9A521, 0x2E7560, 0x5B3F78, 0x3B3F47, 0xD9772F], seed),
+            trousers: Tint::pick(&[0x2C3A55, 0x2B2B2E, 0x54463A, 0x3F5878], seed),
+            skin: Tint::pick(&[0xDDAE8C, 0x8D5C3F, 0xC28E68], seed),
+            hair: Tint::pick(&[0x2A1F19, 0x5C3D22, 0x17151A, 0x3A2A20, 0x8A6A3A], seed),
         }
     }
 }
@@ -64,11 +64,11 @@ pub fn paint(canvas: &mut Canvas, pose: &Pose, clothes: Clothes, is_working: boo
 }
 
 pub fn paint_bag(canvas: &mut Canvas, pose: &Pose) {
-    canvas.fill(pose.slab([-0.25, 0.7], [0.25, 1.0], 0.12), Brush::OBJECT, Colour::hex(0x201C1C));
-    cloth(canvas, pose, pose.slab([-0.6, 0.0], [0.6, 0.82], 0.15), Colour::hex(0x6B2F2A));
+    canvas.fill(pose.slab([-0.25, 0.7], [0.25, 1.0], 0.12), Brush::OBJECT, Tint::hex(0x201C1C));
+    cloth(canvas, pose, pose.slab([-0.6, 0.0], [0.6, 0.82], 0.15), Tint::hex(0x6B2F2A));
 }
 
-fn cloth(canvas: &mut Canvas, pose: &Pose, shape: Shape, colour: Colour) {
+fn cloth(canvas: &mut Canvas, pose: &Pose, shape: Shape, colour: Tint) {
     canvas.paint(shape, Brush::OBJECT, |point| {
         let [forwards, up] = pose.own(point);
         let folds = smooth(pose.seed, forwards * 22.0 + up * 9.0, up * 14.0);

@@ -1,11 +1,11 @@
 //! Things that move and are not objects.
 
-use super::canvas::{Brush, Canvas, Colour, Shape};
+use super::canvas::{Brush, Canvas, Shape, Tint};
 use super::moment::Moment;
 use super::street;
 use super::texture::{cell, smooth};
 
-const GLINT: Colour = Colour::hex(0xF2F2F2);
+const GLINT: Tint = Tint::hex(0xF2F2F2);
 
 pub fn rain(canvas: &mut Canvas, Moment { frame_seed, .. }: Moment) {
     for drop in 0..(canvas.width() * 70.0) as i32 {
