@@ -13,7 +13,7 @@ const OVERLAP_SHARE: f32 = 0.1;
 
 /// The whole picture or a zone.
 #[derive(Default)]
-struct Area {
+struct Region {
     zone: Option<Zone>,
     /// The zone's pixels, and their number.
     pixels: (BitMask, usize),
@@ -27,7 +27,7 @@ struct Motion {
     quiet_seconds: f32,
 }
 
-impl Area {
+impl Region {
     fn name(&self) -> Option<&str> {
         self.zone.as_ref().map(|zone| zone.name.as_str())
     }
@@ -80,11 +80,11 @@ impl Area {
 }
 
 /// The whole picture, then the zones.
-pub struct Areas(Vec<Area>);
+pub struct Areas(Vec<Region>);
 
 impl Default for Areas {
     fn default() -> Self {
-        Self(vec![Area::default()])
+        Self(vec![Region::default()])
     }
 }
 
@@ -95,7 +95,7 @@ impl Areas {
         for zone in zones {
             let namesake = old.iter_mut().find(|area| area.name() == Some(&zone.name));
             let kept = namesake.map(std::mem::take).unwrap_or_default();
-            self.0.push(Area { zone: Some(zone.clone()), pixels: Default::default(), ..kept });
+            self.0.push(Region { zone: Some(zone.clone()), pixels: Default::default(), ..kept });
         }
         old.iter_mut().for_each(|area| area.end_motion(pending));
     }
@@ -105,12 +105,12 @@ impl Areas {
     }
 
     pub fn occupied(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(|area| area.vacant_seconds.is_some()).filter_map(Area::name)
+        self.0.iter().filter(|area| area.vacant_seconds.is_some()).filter_map(Region::name)
     }
 
     /// The zones that hold an object in this very frame.
     pub fn entered(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(|area| area.vacant_seconds == Some(0.0)).filter_map(Area::name)
+        self.0.iter().filter(|area| area.vacant_seconds == Some(0.0)).filter_map(Region::name)
     }
 
     /// Ends all motion and occupancy.

@@ -74,14 +74,14 @@ impl Line {
 }
 
 /// One line, and where each object was when it was last clearly on one side of it.
-struct Gate {
+struct Tripwire {
     line: Line,
     anchors: Vec<(u64, [f32; 2])>,
 }
 
 #[derive(Default)]
 pub struct Crossings {
-    gates: Vec<Gate>,
+    gates: Vec<Tripwire>,
     /// Where the objects of the last frame were, from where a new line starts to watch them.
     places: Vec<(u64, [f32; 2])>,
 }
@@ -91,7 +91,7 @@ impl Crossings {
         let old = std::mem::take(&mut self.gates);
         let gate = |line: &Line| {
             let known = old.iter().find(|gate| gate.line == *line);
-            Gate { line: line.clone(), anchors: known.map_or(&self.places, |gate| &gate.anchors).clone() }
+            Tripwire { line: line.clone(), anchors: known.map_or(&self.places, |gate| &gate.anchors).clone() }
         };
         self.gates = lines.iter().map(gate).collect();
     }
@@ -99,7 +99,7 @@ impl Crossings {
     pub fn observe(&mut self, subjects: &[Subject], size: Size, mut announce: impl FnMut(EventKind)) {
         self.places.clear();
         self.places.extend(subjects.iter().map(|subject| (subject.object.id, subject.place)));
-        for Gate { line, anchors } in &mut self.gates {
+        for Tripwire { line, anchors } in &mut self.gates {
             anchors.retain(|(id, _)| subjects.iter().any(|subject| subject.object.id == *id));
             for Subject { object, place, origin, .. } in subjects {
                 let index = anchors.iter().position(|(id, _)| *id == object.id).unwrap_or_else(|| {

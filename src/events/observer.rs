@@ -4,40 +4,18 @@ use super::areas::Areas;
 use super::event::Pending;
 use super::line::Crossings;
 use super::object::Subject;
+use super::observation::Observation;
 use super::throttle::Throttle;
 use super::tracker::Tracker;
 use super::visit::{Glimpse, Visits};
 use super::vitals::Vitals;
 use super::{CameraState, Event, EventKind, Line, TrackedObject, Visit};
-use crate::frame::{BitMask, Plane, Stamp};
+use crate::frame::{Plane, Stamp};
 use crate::lighting::Cause;
 use crate::mask::{Blob, Blobs, Zone};
 
 /// A camera whose frames are damaged for this long on end is blind.
 const BLIND_SECONDS: f64 = 0.5;
-
-/// All that is known of one frame. Of a damaged one, only the stamp and the seconds are read.
-pub struct Observation<'a> {
-    pub stamp: Stamp,
-    /// Since the frame before, and above 0.
-    pub seconds: f32,
-    pub luma: Plane<'a>,
-    pub foreground: &'a BitMask,
-    /// The parts of `foreground`.
-    pub blobs: &'a Blobs,
-    /// How sure the model is of each blob, from 0 to 1, if it can tell.
-    pub confidence: Option<&'a [f32]>,
-    /// How far a shaking camera has moved the scene, in pixels right and down.
-    pub shake: [isize; 2],
-    /// Multiplies the smallest size and the proof asked of a doubtful blob; 1 at the default sensitivity.
-    pub tolerance: f32,
-    /// The model has not seen enough yet.
-    pub learning: bool,
-    /// Every change, however often it comes. Not all are announced.
-    pub scene_change: Option<Cause>,
-    /// The light jumped, or the picture was patched up. A scene change and the end of damage need not say so.
-    pub upset: bool,
-}
 
 /// What a picture is good for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +79,7 @@ impl Observer {
     }
 
     fn sit_out(&mut self, frame: &Observation) -> CameraState {
-        self.tracker.look_away(frame.seconds);
+        self.tracker.look_away(frame);
         let since = *self.damaged_since.get_or_insert(frame.stamp.time);
         match self.state() {
             _ if frame.stamp.time - since >= BLIND_SECONDS => CameraState::Stalled,
@@ -123,10 +101,14 @@ impl Observer {
             self.vitals.learn_detail(frame.seconds);
         }
         let has_frozen = self.vitals.is_frozen() && self.state() != CameraState::Frozen;
-        if frame.learning || has_frozen || frame.scene_change == Some(Cause::View) {
-            self.tracker.forget();
+        if frame.scene_change == Some(Cause::View) {
+            self.tracker.forget_view();
+        } else if has_frozen {
+            self.tracker.forget_objects();
         }
-        if !frame.learning {
+        if frame.learning {
+            self.tracker.get_acquainted(frame);
+        } else {
             self.tracker.update(frame, is_upset);
         }
         if self.vitals.is_frozen() && self.objects().any(|object| object.is_moving) {
@@ -167,13 +149,13 @@ impl Observer {
     /// Forgets the view and ends its motion. A visit goes on if its objects are found again within the gap.
     pub fn forget_view(&mut self) {
         self.vitals = Vitals::default();
-        self.tracker.forget();
+        self.tracker.forget_view();
         self.areas.clear(&mut self.pending);
     }
 
     /// The stream has ended or broken off: ends all that is under way, and takes on `state` if there is one.
     pub fn interrupt(&mut self, state: Option<CameraState>) {
-        self.tracker.forget();
+        self.tracker.forget_objects();
         self.areas.clear(&mut self.pending);
         self.pending.extend(self.visits.end());
         state.into_iter().for_each(|state| self.set_state(state));
@@ -189,9 +171,7 @@ impl Observer {
 
     /// The blobs of the last undamaged frame, each with the id of its object.
     pub fn blobs(&self, blobs: &Blobs) -> impl Iterator<Item = Blob> {
-        let known =
-            |blob: &Blob| self.objects().map(|object| object.bounds).find(|known| *blob == Blob { id: None, ..*known });
-        blobs.blobs().iter().map(move |blob| known(blob).unwrap_or(*blob))
+        blobs.blobs().iter().enumerate().map(|(index, blob)| Blob { id: self.tracker.id_of(index), ..*blob })
     }
 
     /// The zones that hold an object, moving or not.

@@ -1,123 +1,132 @@
-//! The blobs of one frame that could be objects, measured for tracking.
+//! The blobs of one frame that could be objects or their parts, measured for tracking.
 
-use crate::frame::{Plane, Size};
-use crate::mask::{Blob, Blobs};
+use super::observation::Observation;
+use super::rect::{Point, Rect};
 
 /// Only the largest are tracked, which bounds the cost of a noisy mask.
 const MAX_SIGHTINGS: usize = 96;
 /// At the default sensitivity. A person 0.045 high has about this area.
 const MIN_AREA: f32 = 0.000_3;
-/// Raindrops, insects, ripples and letters have less than this area.
-pub const SMALL_AREA: f32 = 0.012;
+/// Thickness over length, which is about 0.09 for a person: under the first a blob is a thread, under the second slender.
+const SLENDERNESS: [f32; 2] = [0.04, 0.075];
+/// The grey levels by which a blob outshines what is beside it when it is bright, and when it glares.
+const BRIGHTNESS: [f32; 2] = [8.0, 40.0];
+/// What is bright glints up to the first area, and what glares up to the second.
+const GLINT_AREA: [f32; 2] = [0.002, 0.02];
+/// This many glints are a swarm, as of rain, snow or dust. A glint is a speck unless it has this many times their area.
+const SWARM: usize = 4;
 
-/// A blob, with lengths in shorter sides of the picture and places as a steady camera would show them.
+/// A blob, or several that are one object.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sighting {
-    pub blob: Blob,
-    pub centre: [f32; 2],
-    /// The left and top edges, and the right and bottom ones.
-    pub low: [f32; 2],
-    pub high: [f32; 2],
+    pub rect: Rect,
+    pub centre: Point,
     pub area: f32,
-    pub at_border: bool,
-    /// How much brighter it is than what lies beside it, in grey levels.
-    contrast: f32,
+    /// Whether the picture's edge cuts it, across and down.
+    pub is_cut: [bool; 2],
+    /// Rain, insects, webs and lettering are all brighter than the scene, and small or slender.
+    pub glints: bool,
+    /// A thread or a speck, which may be a part of an object but is never one by itself.
+    pub is_scrap: bool,
+    pub confidence: f32,
+    /// Its index among the frame's blobs.
+    pub blob: usize,
 }
 
 impl Sighting {
-    fn new(blob: Blob, size: Size) -> Self {
-        let unit = unit(size);
-        Self {
-            blob,
-            low: [blob.x as f32 / unit, blob.y as f32 / unit],
-            high: [(blob.x + blob.width) as f32 / unit, (blob.y + blob.height) as f32 / unit],
-            area: blob.area as f32 / (unit * unit),
-            at_border: blob.touches_border(size),
-            ..Self::default()
-        }
+    pub fn join(&mut self, part: &Self) {
+        self.area += part.area;
+        self.centre =
+            [0, 1].map(|axis| self.centre[axis] + (part.centre[axis] - self.centre[axis]) * part.area / self.area);
+        self.rect = self.rect.union(&part.rect);
+        self.is_cut = [0, 1].map(|axis| self.is_cut[axis] || part.is_cut[axis]);
     }
 
-    pub fn length(&self) -> f32 {
-        (self.high[0] - self.low[0]).max(self.high[1] - self.low[1])
+    pub fn shifted(&self, step: Point) -> Self {
+        Self { rect: self.rect.shifted(step), centre: [0, 1].map(|axis| self.centre[axis] + step[axis]), ..*self }
     }
 
-    /// 0.5 for a square, about 0.14 for a person, and near 0 for a thread at any angle.
-    fn stoutness(&self) -> f32 {
-        self.area / ((self.high[0] - self.low[0]).powi(2) + (self.high[1] - self.low[1]).powi(2))
-    }
-
-    fn is_thread(&self) -> bool {
-        self.stoutness() < 0.06 && self.area / self.length() < if self.contrast > 8.0 { 0.07 } else { 0.03 }
-    }
-
-    /// Rain, insects, webs and lettering are all brighter than the scene, and glaring, slender or tiny.
-    pub fn glints(&self) -> bool {
-        let is_glaring = self.contrast > 50.0 && self.area < SMALL_AREA;
-        is_glaring || self.contrast > 8.0 && (self.stoutness() < 0.11 || self.length() < 0.07)
-    }
-
-    pub fn distance_to(&self, other: &Self) -> f32 {
-        (self.centre[0] - other.centre[0]).hypot(self.centre[1] - other.centre[1])
-    }
-
-    pub fn touches(&self, other: &Self) -> bool {
-        (0..2).all(|axis| self.low[axis] <= other.high[axis] && other.low[axis] <= self.high[axis])
+    pub fn is_at_border(&self) -> bool {
+        self.is_cut.contains(&true)
     }
 }
 
-/// The pixels in a length of 1.
-pub fn unit(size: Size) -> f32 {
-    size.width.min(size.height) as f32
+/// Sums over the pixels of a blob.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    /// Twice their coordinates.
+    place: [usize; 2],
+    brightness: isize,
+    /// Those with no neighbour to the left, and those with none above: half of the outline.
+    edges: usize,
 }
 
 /// Measures blobs, reusing its memory.
 #[derive(Default)]
 pub struct Spotter {
-    chosen: Vec<usize>,
-    /// For each blob that is chosen: the weighted sums over its pixels of x, y and contrast, and that of the weights.
-    sums: Vec<Option<[i64; 4]>>,
+    sums: Vec<Option<Sums>>,
     sightings: Vec<Sighting>,
+    /// The area of a swarm's members, as it has been of late.
+    swarm_area: f32,
 }
 
 impl Spotter {
-    pub fn spot(&mut self, blobs: &Blobs, luma: Plane, shake: [isize; 2], tolerance: f32) -> &[Sighting] {
-        let (all, size) = (blobs.blobs(), luma.size());
-        let min_area = (MIN_AREA * (unit(size) * tolerance).powi(2)) as u32;
-        self.chosen.clear();
-        self.chosen.extend(
-            (0..all.len()).filter(|&index| all[index].area >= min_area && !Sighting::new(all[index], size).is_thread()),
-        );
-        if self.chosen.len() > MAX_SIGHTINGS {
-            self.chosen.select_nth_unstable_by_key(MAX_SIGHTINGS, |&index| std::cmp::Reverse(all[index].area));
-            self.chosen.truncate(MAX_SIGHTINGS);
-        }
+    /// The largest comes first.
+    pub fn spot(&mut self, frame: &Observation) -> &[Sighting] {
+        let (blobs, ruler) = (frame.blobs.blobs(), frame.ruler());
+        let (min_area, pixel_area) = (MIN_AREA * frame.tolerance.powi(2), ruler.unit().powi(-2));
         self.sums.clear();
-        self.sums.resize(all.len(), None);
-        self.chosen.iter().for_each(|&index| self.sums[index] = Some([0; 4]));
-        let margin = (unit(size) / 100.0) as usize + 1;
-        for run in blobs.runs() {
-            let Some(sums) = &mut self.sums[run.blob()] else { continue };
-            let (columns, row) = (run.columns(), luma.row(run.y()));
-            let level = |x: usize| i64::from(row[x.min(size.width - 1)]);
-            // The top counts most, because a shadow comes and goes at the feet.
-            let above_feet = (all[run.blob()].y + all[run.blob()].height) as usize - run.y();
-            let (weight, twice_middle) = ((columns.len() * above_feet) as i64, columns.start + columns.end);
-            let beside = level(columns.start.saturating_sub(margin)) + level(columns.end - 1 + margin);
-            sums[0] += weight * twice_middle as i64 / 2;
-            sums[1] += weight * (2 * run.y() as i64 + 1) / 2;
-            sums[2] += weight * (level(twice_middle / 2) - beside / 2);
-            sums[3] += weight;
-        }
+        self.sums.extend(blobs.iter().map(|blob| (blob.area as f32 * pixel_area >= min_area).then(Sums::default)));
+        self.sum_runs(frame);
+
+        let measure = |(index, sums): (usize, &Option<Sums>)| {
+            let (blob, sums) = (&blobs[index], (*sums)?);
+            let (rect, pixels) = (ruler.rect(blob), blob.area as f32);
+            let (area, brightness) = (pixels * pixel_area, sums.brightness as f32 / pixels);
+            let slenderness = pixels / sums.edges as f32 / blob.width.max(blob.height) as f32;
+            let is_small_and_bright = (0..2).any(|grade| brightness > BRIGHTNESS[grade] && area < GLINT_AREA[grade]);
+            Some(Sighting {
+                rect,
+                centre: ruler.place(sums.place.map(|sum| sum as f32 / pixels / 2.0)),
+                area,
+                is_cut: [
+                    blob.x == 0 || (blob.x + blob.width) as usize == ruler.size.width,
+                    blob.y == 0 || (blob.y + blob.height) as usize == ruler.size.height,
+                ],
+                glints: is_small_and_bright || brightness > BRIGHTNESS[0] && slenderness < SLENDERNESS[1],
+                is_scrap: slenderness < SLENDERNESS[0] && slenderness * rect.length() < min_area.sqrt(),
+                confidence: frame.confidence.and_then(|all| all.get(index).copied()).unwrap_or(1.0),
+                blob: index,
+            })
+        };
         self.sightings.clear();
-        self.sightings.extend(self.chosen.iter().filter_map(|&index| {
-            let [sums @ .., weight] = self.sums[index]?;
-            let [x, y, contrast] = sums.map(|sum| sum as f32 / weight as f32);
-            let found =
-                Sighting { centre: [x / unit(size), y / unit(size)], contrast, ..Sighting::new(all[index], size) };
-            let steadied = |place: [f32; 2]| [0, 1].map(|axis| place[axis] - shake[axis] as f32 / unit(size));
-            let [centre, low, high] = [found.centre, found.low, found.high].map(steadied);
-            (!found.is_thread()).then_some(Sighting { centre, low, high, ..found })
-        }));
+        self.sightings.extend(self.sums.iter().enumerate().filter_map(measure));
+        self.sightings.sort_by(|a, b| b.area.total_cmp(&a.area));
+        self.sightings.truncate(MAX_SIGHTINGS);
+
+        let member = self.sightings.iter().filter(|sighting| sighting.glints).nth(SWARM - 1);
+        let remembered = (self.swarm_area * (-frame.seconds).exp()).max(min_area);
+        self.swarm_area = member.map_or(remembered, |member| remembered.max(member.area));
+        for sighting in &mut self.sightings {
+            sighting.is_scrap |= sighting.glints && sighting.area < SWARM as f32 * self.swarm_area;
+        }
         &self.sightings
+    }
+
+    fn sum_runs(&mut self, frame: &Observation) {
+        // Far enough to be clear of a blurred outline.
+        let margin = frame.ruler().unit() as usize / 100 + 1;
+        for run in frame.blobs.runs() {
+            let Some(sums) = &mut self.sums[run.blob()] else { continue };
+            let (columns, y, row) = (run.columns(), run.y(), frame.luma.row(run.y()));
+            let level = |x: usize| isize::from(row[x]);
+            let (count, twice_middle) = (columns.len(), columns.start + columns.end);
+            let sides = [columns.start.saturating_sub(margin), (columns.end - 1 + margin).min(row.len() - 1)];
+            let [left, right] = sides.map(|x| level(if frame.is_excluded(x, y) { twice_middle / 2 } else { x }));
+            sums.place[0] += count * twice_middle;
+            sums.place[1] += count * (2 * y + 1);
+            sums.brightness += count as isize * (level(twice_middle / 2) - (left + right) / 2);
+            sums.edges += 1 + count - y.checked_sub(1).map_or(0, |above| frame.foreground.count_in(above, columns));
+        }
     }
 }

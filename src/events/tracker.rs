@@ -1,155 +1,197 @@
-//! Follows blobs from frame to frame, to tell objects from clutter.
+//! Follows blobs from frame to frame, and gives an id to each that turns out to be an object.
 
+use super::conduct::{BODY_AREA, Scrutiny, Standing};
+use super::matching::{Fate, Matching, adjoins};
 use super::object::{Subject, TrackedObject};
-use super::observer::Observation;
-use super::sighting::{Sighting, Spotter, unit};
-use super::track::{Surroundings, Track};
+use super::observation::Observation;
+use super::rect::Ruler;
+use super::sighting::{Sighting, Spotter};
+use super::track::{Birth, Track};
+use super::unrest::Unrest;
 use crate::mask::Blob;
 
 /// Missing tracks linger, so there can be more of them than blobs.
 const MAX_TRACKS: usize = 192;
-/// A place is restless at once when this many blobs within this distance go nowhere, as in a tree or on ripples.
-const CROWD: usize = 3;
-const CROWD_REACH: f32 = 0.4;
-/// With more strangers than this in each frame, it is raining or snowing.
-const RAINING: f32 = 3.0;
+/// The exposure takes this long to settle after an upset.
+const UPSET_SECONDS: f64 = 0.7;
+/// What stirs and goes nowhere makes its place restless after this long: as a candidate, and as an object.
+const TRIAL_SECONDS: [f32; 2] = [2.0, 10.0];
 
-/// Tracks for one view. Replace it when the view changes.
 #[derive(Default)]
 pub struct Tracker {
     /// Seconds tracked. Stream time may jump at a reconnect; this does not.
     now: f64,
+    upset_until: f64,
+    last_id: u64,
     spotter: Spotter,
-    tracks: Vec<Track>,
-    /// A mismatch, a track and a sighting.
-    pairs: Vec<(f32, usize, usize)>,
-    is_claimed: Vec<bool>,
-    /// How many blobs in a frame lie where no track is, as a mean over the last few frames.
-    strangers: f32,
     unrest: Unrest,
-    objects: Vec<Subject>,
-    count: u64,
+    tracks: Vec<Track>,
+    subjects: Vec<Subject>,
+    /// The id of each of the frame's blobs.
+    ids: Vec<Option<u64>>,
 }
 
 impl Tracker {
     pub fn subjects(&self) -> &[Subject] {
-        &self.objects
+        &self.subjects
     }
 
-    pub fn forget(&mut self) {
-        *self = Self { count: self.count, ..Self::default() };
+    pub fn id_of(&self, blob: usize) -> Option<u64> {
+        self.ids.get(blob).copied().flatten()
     }
 
-    pub fn look_away(&mut self, _seconds: f32) {
-        self.objects.iter_mut().for_each(|subject| (subject.is_seen, subject.has_settled) = (false, false));
+    /// Forgets all objects, but not what it knows of the view.
+    pub fn forget_objects(&mut self) {
+        *self = Self { last_id: self.last_id, unrest: std::mem::take(&mut self.unrest), ..Self::default() };
     }
 
-    pub fn update(&mut self, frame: &Observation, _is_upset: bool) {
-        let Observation { blobs, luma, shake, seconds, tolerance, confidence: _confidence, .. } = *frame;
-        let before = self.now;
-        self.now += f64::from(seconds);
-        let Self { now, tracks, pairs, is_claimed, strangers, unrest, objects, count, .. } = self;
-        let (now, sightings) = (*now, self.spotter.spot(blobs, luma, shake, tolerance));
-        unrest.extent = [luma.size().width, luma.size().height].map(|side| side as f32 / unit(luma.size()));
+    pub fn forget_view(&mut self) {
+        self.forget_objects();
+        self.unrest = Unrest::default();
+    }
 
-        let is_stranger =
-            |sighting: &&Sighting| !tracks.iter().any(|track| track.is_seen(before) && track.last.touches(sighting));
-        *strangers += (sightings.iter().filter(is_stranger).count() as f32 + 1e-6 - *strangers) * 0.3;
-        let is_raining = *strangers > RAINING;
-        pairs.clear();
-        for (track_index, track) in tracks.iter().enumerate() {
-            let pair = |(index, sighting)| Some((track.mismatch(now, sighting, is_raining)?, track_index, index));
-            pairs.extend(sightings.iter().enumerate().filter_map(pair));
-        }
-        pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        is_claimed.clear();
-        is_claimed.resize(sightings.len(), false);
-        for &(_, track, index) in pairs.iter() {
-            if !tracks[track].is_seen(now) && !std::mem::replace(&mut is_claimed[index], true) {
-                let sighting = &sightings[index];
-                let is_beside =
-                    |other: &&Track| other.last.distance_to(sighting) < CROWD_REACH && other.is_clutter(now);
-                let is_restless = unrest.is_restless(sighting) || tracks.iter().filter(is_beside).count() >= CROWD;
-                tracks[track].follow(now, sighting, Surroundings { is_restless, is_raining }, tolerance);
-            }
-        }
-        tracks.retain_mut(|track| track.is_seen(now) || track.survives_miss(now, seconds));
-        let unclaimed = sightings.iter().zip(&*is_claimed).filter(|(_, is_claimed)| !**is_claimed);
-        for (sighting, _) in unclaimed.take(MAX_TRACKS.saturating_sub(tracks.len())) {
-            let is_parent = |track: &Track| track.is_moving(now) && track.has_been_at(sighting);
-            tracks.push(Track::new(now, sighting, tracks.iter().any(is_parent)));
-        }
+    /// Takes a frame whose mask means nothing yet.
+    pub fn get_acquainted(&mut self, frame: &Observation) {
+        self.forget_objects();
+        let bodies = self.spotter.spot(frame).iter().filter(|sighting| sighting.area >= BODY_AREA);
+        self.unrest.look(frame, bodies.map(|sighting| sighting.rect));
+    }
 
-        objects.clear();
-        for track in tracks.iter_mut() {
-            let is_seen = track.is_seen(now);
-            let has_settled = is_seen && track.comes_to_rest(now);
-            if is_seen && track.is_clutter(now) {
-                unrest.mark(&track.last);
-            }
-            if track.id.is_none() && (has_settled || track.is_moving(now)) {
-                *count += 1;
-                track.id = Some(*count);
-            }
-            let Some(id) = track.id else { continue };
-            let fraction = |place: [f32; 2]| [0, 1].map(|axis| place[axis] / unrest.extent[axis]);
-            let (bounds, still_seconds) = (Blob { id: Some(id), ..track.last.blob }, (now - track.stirred_at) as f32);
-            objects.push(Subject {
-                object: TrackedObject { id, bounds, is_moving: track.is_moving(now), still_seconds },
-                is_seen,
-                has_settled,
-                age: (now - track.born.0) as f32,
-                place: fraction(track.last.centre),
-                origin: fraction(track.born.1),
-                steady_area: bounds.area as f32,
-            });
+    /// Takes a frame in which nothing can be seen.
+    pub fn look_away(&mut self, frame: &Observation) {
+        self.tracks.retain_mut(|track| track.survives_miss(frame.seconds, &frame.ruler().picture()));
+        self.describe(frame.ruler(), &[]);
+    }
+
+    pub fn update(&mut self, frame: &Observation, is_upset: bool) {
+        self.now += f64::from(frame.seconds);
+        if is_upset {
+            self.upset_until = self.now + UPSET_SECONDS;
         }
-        unrest.advance(seconds);
+        let mut spotter = std::mem::take(&mut self.spotter);
+        let places = self.assign(spotter.spot(frame), frame);
+        self.spotter = spotter;
+        let occupants = self.tracks.iter().filter(|track| match track.standing() {
+            Standing::Candidate => track.age < TRIAL_SECONDS[0],
+            Standing::Stirred => track.age < TRIAL_SECONDS[1],
+            Standing::Arrived => true,
+        });
+        self.unrest.look(frame, occupants.map(|track| track.last.rect));
+        let settled = self.judge(&places, frame);
+
+        self.ids.clear();
+        self.ids.resize(frame.blobs.blobs().len(), None);
+        for (track, place) in self.tracks.iter().zip(&places).filter(|(track, _)| track.is_object()) {
+            place.blobs.iter().for_each(|&blob| _ = self.ids[blob].get_or_insert(track.id.unwrap_or_default()));
+        }
+        self.describe(frame.ruler(), &settled);
+    }
+
+    /// Moves the tracks on to their sightings, ends some and starts others. Gives the place of each that is left.
+    fn assign(&mut self, sightings: &[Sighting], frame: &Observation) -> Vec<Whereabouts> {
+        let (seconds, picture) = (frame.seconds, frame.ruler().picture());
+        let before = self.tracks.clone();
+        let matching = Matching::new(&before, sightings, seconds, self.now < self.upset_until);
+        let (mut places, mut index) = (Vec::new(), 0);
+        let mut is_merged = vec![false; before.len()];
+        self.tracks.retain_mut(|track| {
+            let (own, mut place) = ((index, index += 1).0, Whereabouts::default());
+            let lives = match matching.fates[own] {
+                Fate::Absorbed => false,
+                Fate::Missing => track.survives_miss(seconds, &picture),
+                Fate::Owns(found) | Fate::Rides(found) => {
+                    let pieces = (0..sightings.len()).filter(|&piece| matching.owners[piece] == matching.owners[found]);
+                    place.blobs = pieces.map(|piece| sightings[piece].blob).collect();
+                    let mut others = matching.group(found).filter(|&other| other != own && !is_merged[other]);
+                    place.is_alone = others.clone().next().is_none();
+                    if place.is_alone {
+                        track.follow(&matching.whole(found), &sightings[found].rect, seconds);
+                        true
+                    } else if track.is_object() {
+                        let has_credit = track.ride(&matching.share(own, found), seconds);
+                        has_credit || !others.any(|other| before[other].id.is_some_and(|id| Some(id) < track.id))
+                    } else {
+                        track.ride(&before[own].last, seconds);
+                        true
+                    }
+                }
+            };
+            is_merged[own] = !lives;
+            places.extend(lives.then_some(place));
+            lives
+        });
+
+        let unowned =
+            sightings.iter().zip(&matching.owners).filter(|(sighting, owner)| owner.is_none() && !sighting.is_scrap);
+        for (sighting, _) in unowned.take(MAX_TRACKS.saturating_sub(self.tracks.len())) {
+            let is_parent = |track: &Track| {
+                track.is_object() && track.last.rect.shared_area(&sighting.rect) > sighting.rect.area() / 2.0
+            };
+            let birth = if self.now < self.upset_until {
+                Birth::Upset
+            } else if before.iter().any(is_parent) {
+                Birth::Dropped
+            } else {
+                Birth::Plain
+            };
+            self.tracks.push(Track::new(sighting, birth));
+            places.push(Whereabouts { blobs: vec![sighting.blob], is_alone: true });
+        }
+        places
+    }
+
+    /// Finds out what moves, and makes objects of candidates. Gives the ids of those that have become static.
+    fn judge(&mut self, places: &[Whereabouts], frame: &Observation) -> Vec<u64> {
+        let scrutiny = Scrutiny { frame, unrest: &self.unrest, now: self.now, is_upset: self.now < self.upset_until };
+        let mut settled = Vec::new();
+        for (index, place) in places.iter().enumerate().filter(|(_, place)| !place.blobs.is_empty()) {
+            let track = &mut self.tracks[index];
+            let is_moving =
+                if place.is_alone { track.shows_motion(scrutiny) } else { track.is_object() && !track.is_static };
+            let has_settled = track.comes_to_rest(is_moving, frame.seconds);
+            let is_left_behind = has_settled && track.birth == Birth::Dropped && track.is_scenery();
+            if has_settled && track.birth == Birth::Upset && track.standing() == Standing::Stirred {
+                // It was a patch of light, and whoever stirred in it has gone.
+                track.id = None;
+            }
+            let (is_candidate, sighting) = (!track.is_object(), track.last);
+            let claims = |other: &Track| other.is_object() && other.is_seen() && adjoins(&other.last.rect, &sighting);
+            if is_candidate && (is_left_behind || is_moving && !self.tracks.iter().any(claims)) {
+                self.last_id += 1;
+                self.tracks[index].id = Some(self.last_id);
+            }
+            settled.extend(self.tracks[index].id.filter(|_| has_settled));
+        }
+        settled
+    }
+
+    fn describe(&mut self, ruler: Ruler, settled: &[u64]) {
+        let bounds = |track: &Track| Blob { id: track.id, ..ruler.blob(&track.last.rect, track.last.area) };
+        let subject = |track: &Track| {
+            let id = track.id?;
+            Some(Subject {
+                object: TrackedObject {
+                    id,
+                    bounds: bounds(track),
+                    is_moving: !track.is_static,
+                    still_seconds: track.still_seconds,
+                },
+                is_seen: track.is_seen(),
+                has_settled: settled.contains(&id),
+                age: track.age,
+                place: ruler.fraction(track.last.centre),
+                origin: ruler.fraction(track.origin),
+                steady_area: track.steady_area * ruler.unit().powi(2),
+            })
+        };
+        self.subjects.splice(.., self.tracks.iter().filter_map(subject));
     }
 }
 
-/// Where blobs keep turning up without going anywhere: leaves, water, a clock.
-struct Unrest {
-    /// The picture's width and height.
-    extent: [f32; 2],
-    /// The share of the recent past in which each cell had such a blob.
-    shares: [[f32; Self::CELLS]; Self::CELLS],
-    marked: [u32; Self::CELLS],
-}
-
-impl Default for Unrest {
-    fn default() -> Self {
-        Self { extent: [1.0; 2], shares: [[0.0; Self::CELLS]; Self::CELLS], marked: [0; Self::CELLS] }
-    }
-}
-
-impl Unrest {
-    const CELLS: usize = 24;
-    const MEMORY_SECONDS: f32 = 12.0;
-    /// More than a newcomer can raise in the second that it takes to prove itself.
-    const RESTLESS_SHARE: f32 = 0.1;
-
-    fn cell(&self, place: [f32; 2]) -> [usize; 2] {
-        [0, 1].map(|axis| ((place[axis] / self.extent[axis] * Self::CELLS as f32) as usize).min(Self::CELLS - 1))
-    }
-
-    fn is_restless(&self, sighting: &Sighting) -> bool {
-        let [x, y] = self.cell(sighting.centre);
-        self.shares[y][x] > Self::RESTLESS_SHARE
-    }
-
-    fn mark(&mut self, sighting: &Sighting) {
-        let ([left, top], [right, bottom]) = (self.cell(sighting.low), self.cell(sighting.high));
-        self.marked[top..=bottom].iter_mut().for_each(|row| *row |= (2 << right) - (1 << left));
-    }
-
-    fn advance(&mut self, seconds: f32) {
-        let rate = seconds / Self::MEMORY_SECONDS;
-        for (shares, marked) in self.shares.iter_mut().zip(std::mem::take(&mut self.marked)) {
-            for (x, share) in shares.iter_mut().enumerate() {
-                // The floor keeps a quiet cell from decaying into slow subnormal numbers.
-                *share = (*share + ((marked >> x & 1) as f32 - *share) * rate).max(1e-6);
-            }
-        }
-    }
+/// Where a track is in a frame's mask.
+#[derive(Default)]
+struct Whereabouts {
+    /// None while it is missing.
+    blobs: Vec<usize>,
+    is_alone: bool,
 }

@@ -31,7 +31,7 @@ const LIVELY_MEMORY_SECONDS: f32 = 2.0;
 const FROZEN_SECONDS: f32 = 3.0;
 
 /// What one frame's samples show.
-struct Survey {
+struct Checkup {
     widest_span: u16,
     detailed_share: f32,
     changed_share: f32,
@@ -111,7 +111,7 @@ impl Vitals {
         self.still_seconds >= FROZEN_SECONDS
     }
 
-    fn survey(&mut self, luma: Plane) -> Survey {
+    fn survey(&mut self, luma: Plane) -> Checkup {
         let size = luma.size();
         let (mut widest_span, mut detailed, mut changed) = (0, 0, 0);
         for (tile, known) in self.checksums.iter_mut().enumerate() {
@@ -131,7 +131,7 @@ impl Vitals {
             detailed += usize::from(span >= DETAIL_SPAN);
             changed += usize::from(std::mem::replace(known, checksum) != checksum);
         }
-        Survey {
+        Checkup {
             widest_span,
             detailed_share: detailed as f32 / TILES as f32,
             changed_share: changed as f32 / TILES as f32,

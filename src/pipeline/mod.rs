@@ -198,6 +198,7 @@ impl Pipeline {
             foreground: &detection.masks.foreground,
             blobs,
             confidence: Some(confidences).filter(|confidences| !confidences.is_empty()),
+            excluded: stages.as_ref().and_then(|stages| Some(&stages.excluded.as_ref()?.full)),
             shake: news.shake,
             tolerance: settings.tolerance(),
             learning: detection.masks.learning,
