@@ -10,7 +10,7 @@ use super::CaptureError;
 pub(super) const UNDECODABLE: &str = "the image cannot be decoded";
 
 /// The images of `folder`. Hidden files and files without a number are passed over.
-pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>, CaptureError> {
+pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>, CaptureError> {
     let mut images = Vec::new();
     for entry in folder.read_dir()? {
         let path = entry?.path();

@@ -39,6 +39,7 @@ pub use error::CaptureError;
 pub(crate) use error::without_code;
 pub use frame::Frame;
 pub use images::is_image;
+pub(crate) use images::list as numbered_images;
 pub use log::init_ffmpeg;
 pub use options::{Options, Transport};
 pub(crate) use packets::{Packets, VideoTrack};

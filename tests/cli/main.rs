@@ -5,6 +5,7 @@ mod support;
 
 mod cameras;
 mod deploy;
+mod eval;
 mod measure;
 mod odd_cameras;
 mod scan;

@@ -6,27 +6,36 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::ProgressBar;
 
+use super::labels::Labels;
 use crate::capture::{Capture, Options, Source, Stop};
 use crate::frame::{BitMask, Size};
 use crate::pipeline::{Pipeline, Settings};
-use crate::score::{Counts, Truth};
+use crate::score::{Counts, EventCounts, EventScorer};
 use crate::workers::Workers;
 
 /// Deep enough for CDnet's archive: dataset, category, video.
 const SEARCH_DEPTH: usize = 3;
 
-pub struct Clip {
+/// How one model did on one clip.
+#[derive(Clone)]
+pub struct Tally {
+    pub pixels: Counts,
+    /// None where the truth leaves frames out.
+    pub events: Option<EventCounts>,
+}
+
+pub struct LabelledClip {
     pub folder: PathBuf,
     input: PathBuf,
     truth: PathBuf,
 }
 
-impl Clip {
+impl LabelledClip {
     /// The clip that `folder` is, or else those under it, in order of name.
     pub fn find(folder: &Path) -> Result<Vec<Self>> {
         let mut clips = Vec::new();
         Self::search(folder, SEARCH_DEPTH, &mut clips)?;
-        let expected = "input.* beside truth.mkv, or the folders input and groundtruth";
+        let expected = "input.* or the folder input, beside truth.mkv or the folder groundtruth";
         ensure!(!clips.is_empty(), "{}: no labelled clip here, expected {expected}", folder.display());
         Ok(clips)
     }
@@ -36,7 +45,7 @@ impl Clip {
         let mut entries: Vec<PathBuf> = entries.with_context(|| folder.display().to_string())?;
         entries.sort();
         if let Some(truth) =
-            ["truth.mkv", "groundtruth"].iter().map(|name| folder.join(name)).find(|path| path.exists())
+            ["truth.mkv", "groundtruth", "truth"].iter().map(|name| folder.join(name)).find(|path| path.exists())
         {
             entries.retain(|path| path.file_stem().is_some_and(|stem| stem == "input"));
             let [input] = entries.as_slice() else {
@@ -54,40 +63,60 @@ impl Clip {
         self.folder.file_name().or(whole.file_name()).unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// The counts for each of `settings`.
-    pub fn score(&self, settings: &[Settings], options: &Options, progress: &ProgressBar) -> Result<Vec<Counts>> {
+    /// The folder that holds it. CDnet has one for each category.
+    pub fn category(&self) -> PathBuf {
+        self.folder.canonicalize().ok().and_then(|whole| Some(whole.parent()?.into())).unwrap_or_default()
+    }
+
+    /// One tally for each of `settings`. `fps` is the rate of a folder of images.
+    pub fn score(&self, settings: &[Settings], fps: f64, progress: &ProgressBar) -> Result<Vec<Tally>> {
         let (scored, mut region) = (self.scored_frames()?, self.region()?);
-        let open = |path: &Path| Capture::open(&Source::Path(path.into()), options, &Stop::default());
-        let (mut input, mut labels) = (open(&self.input).context("input")?, open(&self.truth).context("truth")?);
-        progress.inc_length(input.info().frames.unwrap_or(0));
-        let mut pipelines: Vec<_> =
-            settings.iter().map(|each| Pipeline::new(each.clone(), Workers::default())).collect();
-        let mut counts = vec![Counts::default(); settings.len()];
-        for number in 1..=*scored.end() {
-            let (frame, labels) = match (input.read().context("input")?, labels.read().context("truth")?) {
-                (Some(frame), Some(labels)) => (frame, labels),
-                (None, None) if number > *scored.start() => break,
-                (None, None) => bail!("scoring starts at frame {}, but there are {}", scored.start(), number - 1),
-                (None, Some(_)) => bail!("the input ends after {} frames, but the truth goes on", number - 1),
-                (Some(_), None) => bail!("the truth ends after {} frames, but the input goes on", number - 1),
+        let options = Options { fps: self.input.is_dir().then_some(fps), ..Options::default() };
+        let mut input =
+            Capture::open(&Source::Path(self.input.clone()), &options, &Stop::default()).context("input")?;
+        let mut labels = Labels::open(&self.truth, &self.input).context("truth")?;
+        let (last_truth, follows_events) = (labels.last_frame(), !labels.has_gaps());
+        progress.inc_length(last_truth.or(input.info().frames).unwrap_or(0));
+        let start = |settings: &Settings| {
+            (Pipeline::new(settings.clone(), Workers::default()), Counts::default(), EventScorer::default())
+        };
+        let (mut runs, mut has_scored): (Vec<_>, _) = (settings.iter().map(start).collect(), false);
+        for number in 1..=last_truth.unwrap_or(u64::MAX).min(*scored.end()) {
+            let (frame, truth) = (input.read().context("input")?, labels.read(number).context("truth")?);
+            let frame = match (frame, truth.is_some() || last_truth.is_some()) {
+                (Some(frame), true) => frame,
+                (None, false) => break,
+                (None, true) => bail!("the input ends after {} frames, but the truth goes on", number - 1),
+                (Some(_), false) => bail!("the truth ends after {} frames, but the input goes on", number - 1),
             };
-            let (picture, labels) = (frame.picture(), labels.picture().luma());
+            let (picture, mut truth) = (frame.picture(), truth.filter(|_| scored.contains(&number)));
             let size = picture.size();
-            ensure!(labels.size() == size, "frame {number} is {size}, but its truth is {}", labels.size());
             if let Some(misfit) = region.take_if(|region| region.size() != size) {
                 tracing::warn!("{}: ROI.bmp is {}, not {size}, so it is not used", self.name(), misfit.size());
             }
-            let mut truth = Truth::from_labels(labels);
-            region.iter().for_each(|region| truth.confine(region));
-            for (pipeline, counts) in pipelines.iter_mut().zip(&mut counts) {
+            if let Some(truth) = &mut truth {
+                ensure!(truth.size() == size, "frame {number} is {size}, but its truth is {}", truth.size());
+                region.iter().for_each(|region| truth.confine(region));
+                has_scored = true;
+            }
+            for (pipeline, pixels, events) in &mut runs {
                 let detection = pipeline.process(&picture, frame.stamp)?;
-                if scored.contains(&number) {
-                    counts.add(&detection.masks.foreground, &truth);
+                if let Some(truth) = &truth {
+                    pixels.add(&detection.masks.foreground, truth);
+                    events.add(detection, truth);
                 }
             }
             progress.inc(1);
         }
-        Ok(counts)
+        ensure!(has_scored, "scoring starts at frame {}, but no truth is left by then", scored.start());
+        if let Some(doubt) = labels.census().check().context("truth")? {
+            tracing::warn!("{}: {doubt}", self.name());
+        }
+        let tally = |(_, pixels, events): (_, _, EventScorer)| Tally {
+            pixels,
+            events: follows_events.then_some(events.counts),
+        };
+        Ok(runs.into_iter().map(tally).collect())
     }
 
     /// Counting from 1.

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::frame::{BitMask, Plane};
+use super::truth::Truth;
+use crate::frame::BitMask;
 
 /// Pixel counts, summed over frames.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -20,40 +21,6 @@ pub struct Measures {
     pub precision: Option<f64>,
     pub f: Option<f64>,
     pub percent_wrong: Option<f64>,
-}
-
-/// One frame's ground truth. Pixels in neither mask are not scored.
-#[derive(Clone, Debug)]
-pub struct Truth {
-    pub object: BitMask,
-    pub background: BitMask,
-}
-
-impl Truth {
-    /// Reads CDnet's labels: 255 is an object, 0 and 50 (shadow) are background, and 85 and 170 are not scored.
-    ///
-    /// Each value counts as the nearest label, so labels that were stored in video range read the same.
-    pub fn from_labels(labels: Plane) -> Self {
-        let select = |accepts: std::ops::RangeInclusive<u8>| {
-            let mut mask = BitMask::new(labels.size());
-            labels.rows().enumerate().for_each(|(y, row)| mask.pack_row(y, row, |label| accepts.contains(&label)));
-            mask
-        };
-        Self { object: select(213..=255), background: select(0..=67) }
-    }
-
-    /// Scores every pixel.
-    pub fn exact(object: BitMask) -> Self {
-        let mut background = object.clone();
-        background.invert();
-        Self { object, background }
-    }
-
-    /// Leaves everything outside `region` unscored.
-    pub fn confine(&mut self, region: &BitMask) {
-        self.object.intersect(region);
-        self.background.intersect(region);
-    }
 }
 
 impl Counts {
@@ -82,7 +49,7 @@ impl Counts {
 }
 
 impl Measures {
-    /// The mean of each measure over the clips that have it.
+    /// The mean of each measure over those that have it.
     pub fn mean(clips: &[Self]) -> Self {
         let mean = |measure: fn(&Self) -> Option<f64>| {
             let count = clips.iter().filter_map(measure).count();
@@ -100,7 +67,7 @@ impl Measures {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::frame::Size;
+    use crate::frame::{Plane, Size};
 
     #[test]
     fn shadow_is_background_and_unknown_labels_are_not_scored() {
