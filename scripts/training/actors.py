@@ -27,7 +27,7 @@ class Actor:
         self.sun, self.height = sun, chance.scale(12, 1.3 * stage.height if chance.maybe(0.4) else 90)
         self.centre = np.array([chance(0, stage.width), chance(0.1, 1) * stage.height + 0.4 * self.height])
         x, y = int(self.centre[0]), int(np.clip(self.centre[1] - self.height / 2, 0, stage.height - 1))
-        shape = chance.pick([paint.person] * 5 + [paint.vehicle] * 2 + [paint.animal] * 2 + [paint.thing])
+        shape = chance.pick([paint.person] * 5 + [paint.vehicle] * 2 + [paint.animal] * (5 if stage.is_infrared else 2) + [paint.thing])
         if cutouts and chance.maybe(0.4):
             self.poses = [self.recast(chance, chance.pick(cutouts))]
         else:
@@ -51,9 +51,9 @@ class Actor:
     def palette(chance: Chance, stage: Stage, behind: Array) -> Array:
         """Some parts have about the colour of what is behind them."""
         hidden, common = chance.pick([0.1, 0.1, 0.3, 0.8]), chance.colour() * chance(0.2, 1)
-        if stage.is_infrared and chance.maybe(0.4):
-            common = behind + chance(12, 150)
         alike = chance.maybe(0.3)
+        if stage.is_infrared and chance.maybe(0.5):
+            common, alike = behind + chance.scale(12, 150), True
         colours = [
             behind * chance(0.55, 1.4) + 5 * chance.normal(3)
             if chance.maybe(hidden)

@@ -17,7 +17,7 @@ from clips import Clip
 
 from frame import Frame, Stage
 
-FILMED_SHARE, STREET_SHARE = 0.45, 0.05
+FILMED_SHARE, STREET_SHARE = 0.45, 0.07
 WIDTH, HEIGHT = 256, 176
 
 

@@ -8,8 +8,10 @@ use crate::step::Step;
 /// A scored blob is dropped under this share of the picture, or under this confidence.
 const LEAST_AREA: f32 = 0.000_2;
 const LEAST_CONFIDENCE: f32 = 0.2;
-/// Learning goes on under a blob that is less sure, or a mistake would keep itself alive.
-const HELD_CONFIDENCE: f32 = 0.5;
+/// Learning goes on under a blob that is less sure, or a mistake would keep itself alive. One that was held on the
+/// frame before needs this much less.
+const HELD_CONFIDENCE: f32 = 0.6;
+const KEPT_CONFIDENCE: f32 = 0.2;
 /// In cells: the margin around scored objects that is not learned, since their shadows begin there.
 const MARGIN: usize = 3;
 /// A background that is handed over counts as seen for this long.
@@ -133,12 +135,24 @@ impl Masking {
             && stay_seconds
                 .is_some_and(|stay| rates.stillness.absorb(pictures, tracked, stay, step, &mut rates.absorbed));
         rates.absorbed().into_iter().for_each(|absorbed| foreground.remove(absorbed));
-        rates.held.copy_from(foreground);
-        if scores.is_some() {
-            self.blobs.fill(&mut rates.held, false, |index| self.confidences[index] < HELD_CONFIDENCE);
-            self.cleaner.dilate(step.level(), &mut rates.held, MARGIN);
-        }
+        self.hold(step);
         step.laps.lap("stillness");
+    }
+
+    /// Keeps the model from learning under the objects. Where it scores them, only under those that it is sure of.
+    fn hold(&mut self, step: &Step) {
+        let (Raw { foreground, scores, .. }, held) = (&self.raw, &mut self.rates.held);
+        if scores.is_none() {
+            return held.copy_from(foreground);
+        }
+        let mut sureness = self.confidences.clone();
+        for run in self.blobs.runs() {
+            let share = held.count_in(run.y(), run.columns()) as f32 / self.blobs.blobs()[run.blob()].area as f32;
+            sureness[run.blob()] += KEPT_CONFIDENCE * share;
+        }
+        held.copy_from(foreground);
+        self.blobs.fill(held, false, |index| sureness[index] < HELD_CONFIDENCE);
+        self.cleaner.dilate(step.level(), held, MARGIN);
     }
 
     /// Writes the masks at the camera's size, without the `excluded` pixels, and finds their blobs.

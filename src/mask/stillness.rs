@@ -9,7 +9,7 @@ use crate::step::Step;
 
 const MOST_CELLS: usize = 36_000;
 /// Faster cameras have frames left out.
-const SAMPLE_SECONDS: f32 = 0.07;
+const SAMPLE_SECONDS: f32 = 0.14;
 /// A frame is compared with the mean of about this long before it.
 const RECENT_SECONDS: f32 = 0.3;
 /// A cell has moved when it changed by this many times what it usually does, plus a least change at full contrast.

@@ -115,7 +115,9 @@ pub fn padded<const N: usize>(row: &[u8], start: usize) -> [u8; N] {
 
 #[cold]
 fn pad<const N: usize>(rest: &[u8]) -> [u8; N] {
-    std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0))
+    let mut whole = [0; N];
+    whole[..rest.len()].copy_from_slice(rest);
+    whole
 }
 
 #[inline(always)]

@@ -1,9 +1,9 @@
 //! What holds for every model because the stages are called in one line.
 
-use bgsubd::frame::{PictureBuf, Stamp};
+use bgsubd::frame::{PictureBuf, Size, Stamp};
 use bgsubd::model::ModelKind;
 use bgsubd::pipeline::{Pipeline, Settings};
-use bgsubd::scene::{Actor, Effect};
+use bgsubd::scene::{Effect, Scene};
 use bgsubd::workers::Workers;
 
 use crate::replay::{OUR_MODELS, Replay, columns, street};
@@ -22,15 +22,18 @@ fn nothing_changes_a_frozen_background() {
 
 #[test]
 fn a_switch_that_is_not_announced_is_followed_like_any_other() {
-    // The car stands there when the light goes off for the second time, and leaves a hole in the background.
-    let car = Actor::car(0.13).at(8.0, [-0.15, 0.7]).at(9.0, [0.5, 0.7]).at(10.5, [0.5, 0.7]).at(11.5, [1.2, 0.7]);
-    let scene = street().actor(car).effect(Effect::Light { gain: 0.45 }, 5.0..7.0).effect(Effect::Infrared, 10.0..);
-    let scene = scene.effect(Effect::Light { gain: 0.6 }, 13.0..14.0).effect(Effect::Light { gain: 0.4 }, 15.0..);
+    let lights = [(0.5, 5.0..6.0), (0.7, 7.0..8.0), (0.3, 9.0..20.0)];
+    let scene = lights
+        .into_iter()
+        .fold(Scene::new(Size::new(640, 360), 10.0), |scene, (gain, during)| scene.effect(Effect::Light { gain }, during));
     for kind in OUR_MODELS {
-        let mut replay = Replay::with(scene.clone(), Settings::for_model(kind));
-        let left = replay.until(15.5).peak_share_until(17.0);
-        assert!(replay.scene_changes(..).len() < 6, "{kind} announced every switch");
-        assert!(left < 0.001, "{kind}: {left} of the picture is foreground");
+        let (mut replay, mut frame) = (Replay::with(scene.clone(), Settings::for_model(kind)), Vec::new());
+        replay.until(9.4).watch(9.5, |shot, _| frame = shot.picture.luma().rows().flatten().copied().collect());
+        assert_eq!(replay.scene_changes(8.9..), [], "{kind} announced the fifth switch");
+        let background = replay.pipeline.background().unwrap();
+        let known = background.picture.view().luma().rows().flatten();
+        let stale = known.zip(&frame).filter(|(known, seen)| known.abs_diff(**seen) > 10).count();
+        assert!(stale < frame.len() / 500, "{kind}: {stale} pixels of the background are in the old light");
     }
 }
 

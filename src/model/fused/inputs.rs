@@ -4,7 +4,7 @@
 //! scene it is.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x16, u8x16, u8x32};
+use fearless_simd::{f32x16, i32x16, u8x16, u8x32};
 
 use super::layer::FRACTION_BITS;
 use super::tile::{CELLS, Place, SIDE, Tile, gather};
@@ -68,11 +68,25 @@ impl Inputs {
     ) {
         let (frame, novelty) = (gather(pictures[0], tile.place), novelty(simd, pictures, tile.place));
         let (trust, Conditions { noise, contrast, tolerance, black, follow }) = (trust(rates, tile.place), *conditions);
-        let noisiness = 4.0 * noise / (noise + 3.0 * contrast) - 1.0;
+        let lit = |luma: f32| max(luma - black, 0.0) + 12.0 * contrast;
+        // Close to a logarithm, so that a change of light leaves its slopes as they are.
+        let tone = |luma: f32| 8.0 * lit(luma) / (lit(luma) + 80.0 * contrast) - 4.0;
+        let mut tones = [[0.0; CELLS]; 2];
+        for cell in 0..CELLS {
+            (tones[0][cell], tones[1][cell]) = (tone(frame[0][cell].into()), tone(tile.mean[0][cell]));
+        }
+        let (slopes_now, slopes_before) = (slopes(simd, &tones[0]), slopes(simd, &tones[1]));
         for cell in 0..CELLS {
             let (now, before, usual) = (f32::from(frame[0][cell]), tile.mean[0][cell], max(tile.usual[cell], noise));
-            let (lit_now, lit_before) =
-                (max(now - black, 0.0) + 12.0 * contrast, max(before - black, 0.0) + 12.0 * contrast);
+            let (lit_now, lit_before) = (lit(now), lit(before));
+            let (mut edge_now, mut edge_before, mut edge_change) = (0.0, 0.0, 0.0);
+            for axis in 0..2 {
+                let (now, before) = (slopes_now[axis][cell], slopes_before[axis][cell]);
+                edge_now += now.abs();
+                edge_before += before.abs();
+                edge_change += (now - before).abs();
+            }
+            let edge_unit = 0.1 + 3.0 * usual / (lit_before + 30.0 * contrast);
             // Less light takes colour with it.
             let gain = min(lit_now / lit_before, 1.3);
             let tint =
@@ -88,10 +102,10 @@ impl Inputs {
                 squash(difference.abs() + 2.0 * (u.abs() + v.abs()), 1.5 * unit),
                 squash(moved, unit),
                 squash(novelty[cell].into(), 8.0 * contrast + noise),
-                8.0 * lit_now / (lit_now + 80.0 * contrast) - 4.0,
-                8.0 * lit_before / (lit_before + 80.0 * contrast) - 4.0,
+                squash(edge_now + edge_before - 2.0 * edge_change, 1.5 * edge_unit),
+                squash(edge_now - edge_before, edge_unit),
+                tones[1][cell],
                 4.0 * usual / (usual + 3.0 * contrast) - 1.5,
-                noisiness,
                 trust[cell],
             ];
             for (pair, plane) in self.0.iter_mut().enumerate() {
@@ -111,6 +125,18 @@ impl Inputs {
         }
         place.mark(mask, bits);
     }
+}
+
+/// The steps across and down from each cell to the one two away in its square of four by four.
+#[inline(always)]
+fn slopes<S: Simd>(simd: S, values: &[f32; CELLS]) -> [[f32; CELLS]; 2] {
+    let (rows, mut slopes) = (values.as_chunks::<SIDE>().0, [[0.0; CELLS]; 2]);
+    for y in 0..SIDE {
+        let row = f32x16::load_array_ref(simd, &rows[y]);
+        (row - row.slide_within_blocks::<2>(row)).store_slice(&mut slopes[0][y * SIDE..][..SIDE]);
+        (row - f32x16::load_array_ref(simd, &rows[y ^ 2])).store_slice(&mut slopes[1][y * SIDE..][..SIDE]);
+    }
+    slopes
 }
 
 /// About `value / unit` while that is small, and never beyond 3.

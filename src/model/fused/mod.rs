@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use fearless_simd::dispatch;
 
+use self::change::Change;
 use self::inputs::Conditions;
 pub(crate) use self::inputs::{CHANNELS, Inputs};
 use self::network::Network;
@@ -37,7 +38,7 @@ const MEMORY_SECONDS: f32 = 6.0;
 /// A young model learns faster, as if its memory were its age plus this.
 const HEAD_START_SECONDS: f32 = 0.5;
 /// A tile learns whenever this share of its memory is due to be replaced: where something changed, and elsewhere.
-const LEAST_STEP: [f32; 2] = [0.025, 0.1];
+const LEAST_STEP: [f32; 2] = [0.04, 0.16];
 const STAY_SECONDS: f32 = 60.0;
 /// More than this is no noise, but something that fills the picture.
 const MOST_NOISE: f32 = 10.0;
@@ -46,8 +47,8 @@ pub struct Fused {
     tiles: Vec<Tile>,
     /// The tiles' means and usual differences, in bytes.
     scene: Background,
-    /// Whether each tile is judged on this frame, and those that are.
-    changed: Vec<bool>,
+    change: Change,
+    /// The tiles that are judged on this frame.
     judged: Vec<Place>,
     network: Network,
     /// Stream seconds and frames learned, until the learning is over.
@@ -63,7 +64,7 @@ impl Fused {
         let places = Place::all(background.picture.size());
         let tiles: Vec<_> = vectorised!(workers.level(), places.map(|place| Tile::new(place, &background)).collect());
         Self {
-            changed: vec![false; tiles.len()],
+            change: Change::new(background.picture.size()),
             tiles,
             judged: Vec::new(),
             network: Network::new(background.picture.size(), Weights::built_in()),
@@ -107,12 +108,13 @@ impl Model for Fused {
         // It answers at once to a keyframe or a jump in gain, which the usual differences do not.
         let noise = Survey::of(size, |x, y| (!rates.held.get(x, y)).then(|| difference(x, y))).noise().min(MOST_NOISE);
         let conditions = Conditions::new(noise, step);
-        dispatch!(level, simd => change::find(simd, picture, &self.scene, &rates.held, &conditions, &mut self.changed));
+        dispatch!(level, simd => self.change.look(simd, picture, &self.scene, &rates.held, &conditions));
         raw.foreground.clear();
         raw.shadow.clear();
         let scores = raw.scores.get_or_insert_with(|| Scores::new(size, SIDE));
         self.judged.clear();
-        for (tile, &is_changed) in self.tiles.iter_mut().zip(&self.changed) {
+        for tile in &mut self.tiles {
+            let is_changed = self.change.is_worth_judging(tile.place);
             if is_changed {
                 self.judged.push(tile.place);
             }

@@ -11,6 +11,8 @@ pub const CELLS: usize = SIDE * SIDE;
 
 /// Learning under an object is this much slower.
 const HELD_SHARE: f32 = 0.01;
+/// The usual difference falls this much slower than it rises, so that it remembers the last gust.
+const CALMING_SHARE: f32 = 0.35;
 /// A difference teaches as if it were at most this many times the usual one, plus as many grey levels.
 const MOST_TIMES: f32 = 4.0;
 
@@ -103,7 +105,7 @@ impl Tile {
         let usual = gather_plane(background.spread_plane(), place)
             .map(|spread| f32::from(spread) / Background::SPREAD_PER_LEVEL);
         // Unequal starts spread the tiles' turns over the frames.
-        let due = ((place.x + 3 * place.y) % 8) as f32 / 80.0;
+        let due = ((place.x + 3 * place.y) % 8) as f32 / 50.0;
         Self { mean, usual, recent: mean[0], place, is_judged: false, due }
     }
 
@@ -127,7 +129,8 @@ impl Tile {
         for (cell, &rate) in rates.as_flattened().iter().enumerate() {
             // The small terms keep what decays towards zero from becoming a slow subnormal number.
             let (usual, difference) = (self.usual[cell], (f32::from(frame[0][cell]) - self.mean[0][cell]).abs() + 1e-3);
-            let taught = if rate < 1.0 { rate } else { 0.0 };
+            let pace = if difference < usual { CALMING_SHARE } else { 1.0 };
+            let taught = if rate < 1.0 { pace * rate } else { 0.0 };
             self.usual[cell] = usual + taught * (min(difference, MOST_TIMES * usual + MOST_TIMES) - usual);
             for (mean, frame) in self.mean.iter_mut().zip(frame) {
                 mean[cell] += rate * (f32::from(frame[cell]) - mean[cell] + 1e-6);
