@@ -1,15 +1,16 @@
 //! Changing a camera's address, login, name and lines through the API.
 
-use std::fs;
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
+use std::{fs, io};
 
+use bgsubd::capture::Options;
 use serde_json::json;
 
 use crate::stage::{H264, ZONE, quiet_clip};
 use crate::support::daemon::{Daemon, camera};
 use crate::support::mjpeg::MjpegServer;
-use crate::support::transcode;
+use crate::support::{transcode, wait_for};
 
 /// A camera for the user `viewer` with the password `a/b#c`.
 pub fn locked_camera() -> MjpegServer {
@@ -28,6 +29,15 @@ impl SilentCamera {
 
     pub fn url(&self) -> String {
         format!("http://{}/video", self.0.local_addr().unwrap())
+    }
+
+    /// Waits for the daemon to connect, calls `cancel`, and checks that it hangs up long before it would give up.
+    pub fn see_it_hang_up(&self, cancel: &dyn Fn()) {
+        self.0.set_nonblocking(true).unwrap();
+        let (mut connection, _) = wait_for("the daemon to connect", || self.0.accept().ok());
+        cancel();
+        connection.set_read_timeout(Some(Options::default().open_timeout / 2)).unwrap();
+        io::copy(&mut connection, &mut io::sink()).expect("the test of the connection is called off");
     }
 }
 

@@ -10,7 +10,7 @@ use super::daemon::{Daemon, agent};
 use super::{PATIENCE, wait_for};
 
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-    --disable-component-update --disable-sync --disable-dev-shm-usage --no-proxy-server --window-size=1400,1100";
+    --disable-component-update --disable-sync --disable-dev-shm-usage --no-proxy-server --lang=en-US --window-size=1400,1100";
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 
 /// Runs until it is dropped.
@@ -21,13 +21,21 @@ pub struct Browser {
 
 impl Browser {
     pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    pub fn start_with(more_flags: &[&str]) -> Self {
         let mut driver = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(driver.stdout.as_mut().unwrap()).lines().map_while(Result::ok);
         let port = lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', "")));
         let mut browser = Self { session: format!("http://127.0.0.1:{}/session", port.unwrap()), driver };
         // Chromium does not start as root with its sandbox on.
         let is_root = std::fs::metadata("/proc/self").unwrap().uid() == 0;
-        let flags: Vec<_> = FLAGS.split_whitespace().chain(is_root.then_some("--no-sandbox")).collect();
+        let flags: Vec<_> = FLAGS
+            .split_whitespace()
+            .chain(more_flags.iter().copied())
+            .chain(is_root.then_some("--no-sandbox"))
+            .collect();
         let wishes = json!({ "goog:chromeOptions": { "args": flags }, "goog:loggingPrefs": { "browser": "SEVERE" } });
         let opened = browser.send("", json!({ "capabilities": { "alwaysMatch": wishes } })).unwrap();
         browser.session += &format!("/{}", opened["sessionId"].as_str().unwrap());
@@ -56,6 +64,15 @@ impl Browser {
         self.send("/refresh", json!({})).unwrap();
     }
 
+    pub fn back(&self) {
+        self.send("/back", json!({})).unwrap();
+    }
+
+    /// A command of Chromium's own protocol, such as `Emulation.setTimezoneOverride`.
+    pub fn devtools(&self, command: &str, parameters: Value) -> Value {
+        self.send("/goog/cdp/execute", json!({ "cmd": command, "params": parameters })).unwrap()
+    }
+
     /// The value of a JavaScript expression.
     pub fn evaluate(&self, expression: &str) -> Value {
         self.send("/execute/sync", json!({ "script": format!("return {expression}"), "args": [] })).unwrap()
@@ -63,6 +80,15 @@ impl Browser {
 
     pub fn wait_until(&self, expression: &str) {
         wait_for(expression, || (self.evaluate(expression) == true).then_some(()));
+    }
+
+    /// Waits until exactly `count` elements match.
+    pub fn wait_for_count(&self, selector: &str, count: usize) {
+        self.wait_until(&format!("document.querySelectorAll({}).length == {count}", Value::from(selector)));
+    }
+
+    pub fn text(&self) -> String {
+        self.evaluate("document.body.innerText").as_str().unwrap().into()
     }
 
     pub fn wait_for_text(&self, text: &str) {
@@ -120,6 +146,10 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            let text = self.send("/execute/sync", json!({ "script": "return document.body.innerText", "args": [] }));
+            eprintln!("The page: {text:?}\nIts log: {:?}", self.send("/se/log", json!({ "type": "browser" })));
+        }
         agent(Some(PATIENCE)).delete(&self.session).call().ok();
         self.driver.kill().ok();
         self.driver.wait().ok();

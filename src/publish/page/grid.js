@@ -1,11 +1,13 @@
 // All cameras, live.
 
-import { addCamera } from "./add-camera.js";
-import { cameraLink } from "./shared/api.js";
+import { addCamera } from "./camera-form.js";
+import { cameraLink, connection } from "./shared/api.js";
+import { armingButtons, DISARMED } from "./shared/arming.js";
 import { isDropping, onCameras } from "./shared/cameras.js";
 import { arrange, button, el, icon, keyed, setText } from "./shared/dom.js";
 import { keepLive } from "./shared/live.js";
 import { Screen, Vitals } from "./shared/screen.js";
+import { troubleNotes } from "./shared/troubles.js";
 import { count } from "./shared/words.js";
 
 /** @import { Camera, Session } from "./shared/types.js" */
@@ -24,9 +26,14 @@ function makeTile({ name }) {
 
 /** @param {Camera[]} cameras */
 function summarise(cameras) {
+  if (connection.state === "lost") return "Nothing is known about them while bgsubd does not answer";
   const troubled = cameras.filter(({ state }) => !["ready", "learning", "connecting"].includes(state)).length;
-  const watching = cameras.filter(({ state }) => state === "ready").length;
-  return `${watching} of ${count(cameras.length, "camera")} watching${troubled ? ` · ${troubled} in trouble` : ""}`;
+  const watching = cameras.filter(({ state, armed }) => armed && state === "ready").length;
+  const disarmed = cameras.filter(({ armed }) => !armed).length;
+  const parts = [`${watching} of ${count(cameras.length, "camera")} watching`];
+  if (disarmed) parts.push(`${disarmed} disarmed`);
+  if (troubled) parts.push(`${troubled} in trouble`);
+  return parts.join(" · ");
 }
 
 /**
@@ -37,6 +44,7 @@ export function gridView(session, signal) {
   const [grid, summary, overload] = [el("div", "grid"), el("p", "hint"), el("p", "note warn", OVERLOAD)];
   const invitation = el("p", "hint", "Add a network camera or a webcam to see what moves in front of it.");
   const empty = el("div", "card empty", el("h2", "", "No cameras yet"), invitation);
+  const disarmed = el("p", "note idle", `All cameras are disarmed. ${DISARMED}`);
   const tilesOf = keyed((camera) => camera.name, makeTile);
   /** @type {Screen[]} */
   let screens = [];
@@ -52,10 +60,12 @@ export function gridView(session, signal) {
     grid.dataset.count = cameras.length > 6 ? "many" : cameras.length > 4 ? "some" : "few";
     setText(summary, cameras.length ? summarise(cameras) : "");
     empty.hidden = cameras.length > 0;
+    disarmed.hidden = cameras.length === 0 || cameras.some(({ armed }) => armed);
     overload.hidden = !cameras.some(isDropping);
   });
   keepLive(signal, () => ({ layer: "overlay", screens }));
   const add = button("primary", () => addCamera(session), icon("add"), "Add camera");
-  const heading = el("div", "heading", el("div", "", el("h1", "", "Cameras"), summary), add);
-  return el("div", "stack", heading, empty, grid, overload);
+  const actions = el("div", "actions", armingButtons(signal), add);
+  const heading = el("div", "heading", el("div", "", el("h1", "", "Cameras"), summary), actions);
+  return el("div", "stack", heading, disarmed, troubleNotes(signal), empty, grid, overload);
 }

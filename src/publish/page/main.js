@@ -2,11 +2,12 @@
 
 import { cameraView } from "./camera/view.js";
 import { gridView } from "./grid.js";
-import { historyView } from "./history.js";
+import { historyView } from "./history/view.js";
 import { connection, request, signIn } from "./shared/api.js";
 import { followCameras, refreshCameras } from "./shared/cameras.js";
 import { byId } from "./shared/dom.js";
 import { attempt } from "./shared/notices.js";
+import { arrive } from "./shared/place.js";
 import { pause } from "./shared/timing.js";
 import { signInView } from "./sign-in.js";
 
@@ -18,13 +19,14 @@ let shown = new AbortController();
 
 /** @param {(signal: AbortSignal) => HTMLElement} view Its work ends when the signal fires. */
 function show(view) {
+  const { scroll } = arrive();
   shown.abort();
   shown = new AbortController();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   byId("nav").hidden = !session;
   byId("view").replaceChildren(view(shown.signal));
   (byId("view").querySelector("input[autofocus]") ? byId("token") : byId("view")).focus({ preventScroll: true });
-  scrollTo(0, 0);
+  scrollTo(0, scroll);
 }
 
 /** @param {Session} session */
@@ -71,7 +73,7 @@ async function enter() {
 connection.onChange = (state) => {
   byId("lost").hidden = state !== "lost";
   document.body.classList.toggle("lost", state === "lost");
-  if (state === "refused" && session) askForToken("The token has changed. Sign in again.");
+  if (state === "refused" && session) askForToken("This session has ended. Sign in again.");
 };
 addEventListener("hashchange", () => (session && !location.hash.startsWith("#token=") ? route(session) : enter()));
 byId("sign-out").onclick = () =>

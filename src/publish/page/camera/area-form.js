@@ -9,9 +9,18 @@ import { Sketch } from "./sketch.js";
 /** @import { Stage } from "./stage.js" */
 
 const STEPS = {
-  first: "Drag out a rectangle on the picture, or tap its corners one by one.",
-  more: "Tap more corners: it takes at least three.",
-  adjust: "Drag a corner or the whole shape, or tap to add a corner. Arrow keys move the marked corner.",
+  polygon: {
+    first: "Drag out a rectangle on the picture, or tap its corners one by one.",
+    more: "Tap more corners: it takes at least three.",
+    adjust: "Drag a corner or the whole shape, or tap to add a corner. Arrow keys move the marked corner.",
+    start: "Use a rectangle",
+  },
+  line: {
+    first: "Drag across the whole way that things take, or tap the line's two ends.",
+    more: "Tap its other end.",
+    adjust: "Drag an end or the whole line. Arrow keys move the marked end.",
+    start: "Use an upright line",
+  },
 };
 
 /**
@@ -21,23 +30,27 @@ const STEPS = {
  * @returns {Promise<void>} Once it has been saved or given up.
  */
 export function editArea(stage, area, store) {
+  const [kind, isLine] = [KINDS[area.kind], area.kind === "lines"];
+  const words = isLine ? STEPS.line : STEPS.polygon;
   const sketch = new Sketch(area.kind, area.polygon, update);
-  const name = el("input", { value: area.name, required: true, maxLength: 64, ariaLabel: "Name of the zone" });
+  const name = el("input", { value: area.name, required: true, maxLength: 64 });
+  name.ariaLabel = `Name of the ${kind.noun.toLowerCase()}`;
   const [steps, outcome] = [el("p", "hint"), el("p", { className: "outcome bad", role: "alert" })];
   const add = button("", () => sketch.addCorner());
   const remove = button("", () => sketch.removeCorner(), "Remove corner");
   const [cancel, submit] = [el("button", { type: "reset" }, "Cancel"), el("button", "primary", "Save")];
-  const title = area.kind === "zones" ? name : el("strong", `dotted ${area.kind}`, KINDS[area.kind].noun);
+  const title = kind.isNamed ? name : el("strong", `dotted ${area.kind}`, kind.noun);
   const row = el("div", "row", title, el("div", "buttons", add, remove), el("div", "buttons last", cancel, submit));
   const form = el("form", "stack", row, steps, outcome);
 
   function update() {
     const corners = sketch.corners.length;
-    setText(steps, `${KINDS[area.kind].meaning} ${STEPS[corners === 0 ? "first" : corners < 3 ? "more" : "adjust"]}`);
-    setText(add, corners < 3 ? "Use a rectangle" : "Add corner");
+    setText(steps, `${kind.meaning} ${words[corners === 0 ? "first" : sketch.isComplete ? "adjust" : "more"]}`);
+    setText(add, sketch.isComplete ? "Add corner" : words.start);
+    [add.hidden, remove.hidden] = [isLine && sketch.isComplete, isLine];
     setText(outcome, "");
     remove.disabled = !sketch.hasSelection;
-    submit.disabled = corners < 3;
+    submit.disabled = !sketch.isComplete;
     if (corners === 0) add.focus({ preventScroll: true });
   }
 
@@ -45,7 +58,7 @@ export function editArea(stage, area, store) {
   stage.drawer.append(form);
   update();
   stage.element.scrollIntoView({ block: "nearest" });
-  add.focus({ preventScroll: true });
+  (add.hidden ? name : add).focus({ preventScroll: true });
   return new Promise((resolve) => {
     function close() {
       sketch.element.remove();

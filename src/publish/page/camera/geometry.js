@@ -53,14 +53,15 @@ export function centre(points) {
  */
 export const edges = (polygon) => polygon.map((corner, index) => [corner, polygon[index + 1] ?? polygon[0] ?? corner]);
 
+/** @type {(from: Point, to: Point) => number} */
+export const distance = (from, to) => Math.hypot(to[0] - from[0], to[1] - from[1]);
+
 /**
  * The index of the edge that grows least by going through `point`.
  * @param {Polygon} polygon
  * @param {Point} point
  */
 export function nearestEdge(polygon, point) {
-  /** @type {(from: Point, to: Point) => number} */
-  const length = (from, to) => Math.hypot(to[0] - from[0], to[1] - from[1]);
-  const detours = edges(polygon).map(([from, to]) => length(from, point) + length(point, to) - length(from, to));
+  const detours = edges(polygon).map(([from, to]) => distance(from, point) + distance(point, to) - distance(from, to));
   return detours.indexOf(Math.min(...detours));
 }

@@ -1,6 +1,6 @@
 // The share of the picture that was foreground over the last minutes, with events marked.
 
-import { connection } from "../shared/api.js";
+import { daemonNow } from "../shared/api.js";
 import { arrange, button, el, keyed, place, setText, svg, unitDrawing } from "../shared/dom.js";
 import { showEvent } from "../shared/events.js";
 import { clockOf, describe } from "../shared/words.js";
@@ -29,7 +29,7 @@ export class Plot {
       const { title, tone } = describe(entry);
       const mark = button(`mark ${tone}`, () => showEvent(entry, this.#entries));
       // The keyboard reaches the same events through the list, without a stop at each of hundreds.
-      return Object.assign(mark, { title: `${title}, ${clockOf(entry)}`, tabIndex: -1 });
+      return Object.assign(mark, { title: `${title}, ${clockOf(entry.wall_time)}`, tabIndex: -1 });
     },
   );
   element = el(
@@ -46,7 +46,7 @@ export class Plot {
    * @param {Entry[]} entries
    */
   draw(shares, entries) {
-    const now = (Date.now() + connection.skewMs) / 1000;
+    const now = daemonNow() / 1000;
     const minutes = MINUTES.find((each) => 60 * each >= now - (shares[0]?.[0] ?? now)) ?? 10;
     /** @param {number} second */
     const across = (second) => Math.min(1, 1 - (now - second) / (60 * minutes));

@@ -1,7 +1,7 @@
-// A polygon that is being drawn or changed, by mouse, touch or keyboard.
+// A polygon or a line that is being drawn or changed, by mouse, touch or keyboard.
 
 import { arrange, el, place, svg, unitDrawing } from "../shared/dom.js";
-import { centre, edges, nearestEdge, rectangle, shifted, tidy } from "./geometry.js";
+import { centre, distance, edges, nearestEdge, rectangle, shifted, tidy } from "./geometry.js";
 
 /** @import { Point, Polygon } from "../shared/types.js" */
 
@@ -19,6 +19,7 @@ export class Sketch {
   #handles = [];
   /** Until a corner is moved, the taps on a new polygon go round it in order. */
   #isTracing;
+  #isLine;
   #onChange;
   /** The index of the corner that was last touched. */
   #selected = -1;
@@ -32,6 +33,7 @@ export class Sketch {
   constructor(kind, corners, onChange) {
     this.corners = corners;
     this.#isTracing = corners.length === 0;
+    this.#isLine = kind === "lines";
     this.#onChange = onChange;
     this.element.classList.add(kind);
     this.#outline.classList.add("area", kind);
@@ -43,10 +45,23 @@ export class Sketch {
     return this.#selected >= 0;
   }
 
-  /** Starts with a rectangle, and after that halves the edge that follows the selected corner. */
+  get isComplete() {
+    return this.corners.length >= (this.#isLine ? 2 : 3);
+  }
+
+  /** Starts with a rectangle or an upright line, and after that halves the edge that follows the selected corner. */
   addCorner() {
     const edge = edges(this.corners).at(this.#selected);
-    if (edge && this.corners.length >= 3) {
+    if (this.#isLine) {
+      if (!this.isComplete)
+        this.#set(
+          [
+            [0.5, 0.2],
+            [0.5, 0.8],
+          ],
+          0,
+        );
+    } else if (edge && this.isComplete) {
       this.#insert(this.hasSelection ? this.#selected + 1 : this.corners.length, tidy(centre(edge)));
     } else {
       this.#isTracing = false;
@@ -67,6 +82,13 @@ export class Sketch {
     this.#set(this.corners.toSpliced(index, 0, corner), index);
   }
 
+  /** @param {Point} point */
+  #moveNearestCorner(point) {
+    const distances = this.corners.map((corner) => distance(corner, point));
+    const nearest = distances.indexOf(Math.min(...distances));
+    this.#set(this.corners.with(nearest, point), nearest);
+  }
+
   /**
    * @param {Polygon} corners
    * @param {number} selected
@@ -83,7 +105,7 @@ export class Sketch {
     this.#handles = this.corners.map((corner, index) => {
       const handle = place(this.#handles[index] ?? this.#makeHandle(index), corner);
       handle.classList.toggle("selected", index === this.#selected);
-      handle.ariaLabel = `Corner ${index + 1}, ${Math.round(100 * corner[0])} % across, ${Math.round(100 * corner[1])} % down`;
+      handle.ariaLabel = `${this.#isLine ? "End" : "Corner"} ${index + 1}, ${Math.round(100 * corner[0])} % across, ${Math.round(100 * corner[1])} % down`;
       return handle;
     });
     arrange(this.#layer, this.#handles);
@@ -141,7 +163,8 @@ export class Sketch {
         const moved = this.#pointAt(left + corner[0] * width + right, top + corner[1] * height + lower);
         this.#set(before.with(held, moved), held);
       } else if (before.length === 0) {
-        this.#set(rectangle(start, this.#pointAt(clientX, clientY)), -1);
+        const end = this.#pointAt(clientX, clientY);
+        this.#set(this.#isLine ? [start, end] : rectangle(start, end), -1);
       } else if (down.target === this.#outline) {
         this.#set(shifted(before, [right / width, lower / height]), this.#selected);
       }
@@ -149,9 +172,10 @@ export class Sketch {
     this.element.onpointerup = this.element.onpointercancel = ({ pointerId, type }) => {
       if (pointerId !== down.pointerId) return;
       this.element.onpointermove = this.element.onpointerup = this.element.onpointercancel = null;
-      this.#isTracing &&= !isDrag || this.corners.length < 3;
+      this.#isTracing &&= !isDrag || !this.isComplete;
       if (isDrag || type === "pointercancel") return;
       if (held >= 0) this.#set(before, held);
+      else if (this.#isLine && this.isComplete) this.#moveNearestCorner(start);
       else this.#insert(this.#isTracing ? before.length : nearestEdge(before, start) + 1, start);
     };
   }

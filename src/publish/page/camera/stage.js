@@ -1,19 +1,19 @@
 // The large picture, with the choice of what it shows.
 
 import { onCamera } from "../shared/cameras.js";
-import { el, setText } from "../shared/dom.js";
+import { el, segments, setText, toggle } from "../shared/dom.js";
 import { keepLive } from "../shared/live.js";
 import { Screen } from "../shared/screen.js";
 
 /** @import { Activity, Layer } from "../shared/types.js" */
 
-/** @type {[Layer, label: string, meaning: string][]} */
-const LAYERS = [
-  ["frame", "Picture", "What the camera sees."],
-  ["overlay", "Overlay", "Foreground is tinted pink."],
-  ["mask", "Mask", "Foreground is white, as other programs get it."],
-  ["background", "Background", "The empty scene, as it has been learned."],
-];
+const LABELS = { frame: "Picture", overlay: "Overlay", mask: "Mask", background: "Background" };
+const MEANINGS = {
+  frame: "What the camera sees.",
+  overlay: "Foreground is tinted pink.",
+  mask: "Foreground is white, as other programs get it.",
+  background: "The empty scene, as it has been learned.",
+};
 const HEAT = " The heat map is yellow where there was most motion in the last hours.";
 
 export class Stage {
@@ -33,14 +33,9 @@ export class Stage {
   constructor(name, signal) {
     const screen = new Screen(name);
     screen.element.append(this.#heat, this.surface);
-    const layers = el("div", { className: "segments", role: "radiogroup", ariaLabel: "What to show" });
-    for (const [layer, label] of LAYERS) {
-      const onchange = () => {
-        [this.#layer, screen.sequence] = [layer, null];
-      };
-      const radio = el("input", { type: "radio", name: "layer", checked: layer === this.#layer, onchange });
-      layers.append(el("label", "", radio, label));
-    }
+    const layers = segments("What to show", LABELS, this.#layer, (layer) => {
+      [this.#layer, screen.sequence] = [layer, null];
+    });
     const [boxes, areas, heat] = [toggle("Boxes", true), toggle("Areas", true), toggle("Heat map", false)];
     const toolbar = el("div", "toolbar", layers, el("div", "toggles", boxes.label, areas.label, heat.label));
     const backdrop = el("div", "backdrop", screen.element);
@@ -64,7 +59,7 @@ export class Stage {
     this.element.classList.toggle("no-boxes", !boxes || this.#layer === "background");
     this.element.classList.toggle("no-areas", !areas);
     this.#heat.hidden = !heat;
-    setText(this.#meaning, `${LAYERS.find(([layer]) => layer === this.#layer)?.[2]}${heat ? HEAT : ""}`);
+    setText(this.#meaning, `${MEANINGS[this.#layer]}${heat ? HEAT : ""}`);
   }
 
   /** @param {Activity} activity */
@@ -86,13 +81,4 @@ export class Stage {
  */
 function glow(level) {
   return [10 + 520 * level, 10 + 225 * level ** 2.5, 40 + 520 * level * (1 - level) ** 2, 120 + 105 * Math.sqrt(level)];
-}
-
-/**
- * @param {string} text
- * @param {boolean} checked
- */
-function toggle(text, checked) {
-  const input = el("input", { type: "checkbox", checked });
-  return { input, label: el("label", "toggle", input, text) };
 }

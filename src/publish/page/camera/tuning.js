@@ -4,7 +4,7 @@ import { cameraPath, request } from "../shared/api.js";
 import { findCamera, onCamera, refreshCameras } from "../shared/cameras.js";
 import { button, el, field, panel, setText } from "../shared/dom.js";
 import { attempt, toast } from "../shared/notices.js";
-import { retune } from "../shared/saving.js";
+import { change } from "../shared/saving.js";
 import { sentence } from "../shared/words.js";
 
 /** @import { Camera, Session } from "../shared/types.js" */
@@ -46,7 +46,7 @@ export function tuningPanel(name, session, signal, onSaved) {
   }
 
   /** @param {Partial<Camera>} changes */
-  function change(changes) {
+  function wish(changes) {
     unsent = { ...unsent, ...changes };
     showCurrent();
     clearTimeout(timer);
@@ -54,10 +54,10 @@ export function tuningPanel(name, session, signal, onSaved) {
   }
 
   async function flush() {
-    if (isSending) return change({});
+    if (isSending) return wish({});
     const sent = unsent;
     isSending = true;
-    await attempt(async () => (await retune(name, () => sent)) && onSaved());
+    await attempt(async () => (await change(name, () => sent)) && onSaved());
     isSending = false;
     if (unsent === sent) unsent = {};
     showCurrent();
@@ -74,8 +74,8 @@ export function tuningPanel(name, session, signal, onSaved) {
       toast(news);
     });
 
-  slider.oninput = () => change({ sensitivity: slider.valueAsNumber });
-  model.onchange = () => change({ model: model.value });
+  slider.oninput = () => wish({ sensitivity: slider.valueAsNumber });
+  model.onchange = () => wish({ model: model.value });
   const relearn = button("", () => order("relearn", "Learning the background afresh"), "Relearn");
   const freeze = button("", () =>
     findCamera(name)?.learning_frozen ? order("resume", "Learning resumed") : order("freeze", "Learning frozen"),

@@ -1,18 +1,20 @@
 // One camera: its picture, what it has seen lately, and its settings.
 
 import { cameraPath, request } from "../shared/api.js";
-import { findCamera, isDropping, onCamera, onCameras } from "../shared/cameras.js";
-import { arrange, button, el, keyed, panel, setText } from "../shared/dom.js";
+import { armingButtons, DISARMED } from "../shared/arming.js";
+import { findCamera, onCamera, onCameras } from "../shared/cameras.js";
+import { arrange, el, keyed, panel } from "../shared/dom.js";
 import { eventCard, NOTABLE, search } from "../shared/events.js";
-import { ask, attempt, toast } from "../shared/notices.js";
-import { save } from "../shared/saving.js";
+import { toast } from "../shared/notices.js";
 import { Vitals } from "../shared/screen.js";
 import { repeat } from "../shared/timing.js";
 import { clockOf, dayOf } from "../shared/words.js";
 import { areasPanel } from "./areas.js";
+import { connectionPanel, offlineNote } from "./connection.js";
 import { Plot } from "./plot.js";
 import { Stage } from "./stage.js";
 import { tuningPanel } from "./tuning.js";
+import { visitsPanel } from "./visit-settings.js";
 
 /** @import { Activity, Entry, Session } from "../shared/types.js" */
 
@@ -29,7 +31,9 @@ const UNSAVED = "bgsubd was started without a configuration file, so changes las
 export function cameraView(name, session, signal) {
   const done = () => toast(session.has_config_file ? "Saved" : "Applied");
   const [vitals, stage, plot, recent] = [new Vitals(), new Stage(name, signal), new Plot(), el("div", "recent")];
-  const historyLink = el("a", { href: `#/history?${new URLSearchParams({ camera: name })}` }, "Show all");
+  /** @type {(show: string, text: string) => HTMLElement} */
+  const link = (show, text) => el("a", { href: `#/history?${new URLSearchParams({ show, camera: name })}` }, text);
+  const historyLinks = el("span", "", link("visits", "Visits"), link("events", "All events"));
   const columns = el(
     "div",
     "columns",
@@ -40,16 +44,22 @@ export function cameraView(name, session, signal) {
       el("p", "note", session.has_config_file ? "" : UNSAVED),
       tuningPanel(name, session, signal, done),
       areasPanel(name, stage, signal, done),
+      visitsPanel(name, signal, done),
     ),
-    panel(el("span", "spread", "Recent events", historyLink), recent),
-    factsPanel(name, signal),
+    panel(el("span", "spread", "Recent events", historyLinks), recent),
+    connectionPanel(name, signal, done),
   );
   const gone = el("p", "card empty", "There is no camera with this name. ", el("a", { href: "#/" }, "See all cameras"));
   const status = el("div", "vitals", vitals.badge, vitals.rate);
-  onCamera(name, signal, (camera) => vitals.follow(camera));
+  const disarmed = el("p", "note idle", `This camera is disarmed. ${DISARMED}`);
+  const body = el("div", "stack", disarmed, offlineNote(name, signal, done), columns);
+  onCamera(name, signal, (camera) => {
+    vitals.follow(camera);
+    disarmed.hidden = camera.armed;
+  });
   onCameras(signal, () => {
     gone.hidden = findCamera(name) !== undefined;
-    columns.hidden = status.hidden = !gone.hidden;
+    body.hidden = status.hidden = !gone.hidden;
   });
 
   /** @type {Entry[]} */
@@ -57,7 +67,7 @@ export function cameraView(name, session, signal) {
   /** @type {(entries: Entry[]) => HTMLElement[]} */
   const cardsOf = keyed(
     (entry) => entry.id,
-    (entry) => eventCard(entry, `${dayOf(entry)}, ${clockOf(entry)}`, () => entries),
+    (entry) => eventCard(entry, `${dayOf(entry.wall_time)}, ${clockOf(entry.wall_time)}`, () => entries),
   );
   const none = el("p", "hint", "Nothing has been recorded yet.");
   repeat(signal, async () => {
@@ -71,7 +81,8 @@ export function cameraView(name, session, signal) {
     arrange(recent, entries.length ? cardsOf(entries.slice(0, EVENTS_LISTED)) : [none]);
     return INTERVAL_MS;
   });
-  return el("div", "stack", el("div", "heading titled", el("h1", "", name), status), gone, columns);
+  const heading = el("div", "heading titled", el("h1", "", name), status, armingButtons(signal, name));
+  return el("div", "stack", heading, gone, body);
 }
 
 /**
@@ -81,33 +92,4 @@ export function cameraView(name, session, signal) {
 async function withNewer(camera, known) {
   const filter = { camera, type: NOTABLE, limit: `${EVENTS_PLOTTED}`, after: `${known[0]?.id ?? 0}` };
   return [...(await search(filter)), ...known].slice(0, EVENTS_PLOTTED);
-}
-
-/**
- * @param {string} name
- * @param {AbortSignal} signal
- */
-function factsPanel(name, signal) {
-  const labels = ["Source", "Picture", "Analysed", "Dropped", "Damaged", "Reconnects"];
-  const values = labels.map(() => el("dd"));
-  const facts = el("dl", "", ...values.flatMap((value, index) => [el("dt", "", labels[index] ?? ""), value]));
-  const overload = el("p", "note warn", "This machine cannot keep up. Set max_height or max_fps for this camera.");
-  onCamera(name, signal, (camera) => {
-    const counts = [camera.frames, camera.dropped, camera.damaged, camera.reconnects];
-    const size = camera.width ? `${camera.width} × ${camera.height}` : "none yet";
-    const texts = [camera.source, size, ...counts.map((number) => number.toLocaleString())];
-    values.forEach((value, index) => {
-      setText(value, texts[index] ?? "");
-    });
-    overload.hidden = !isDropping(camera);
-  });
-  async function remove() {
-    const consequence = "Its settings and areas are deleted. Its past events stay in the history.";
-    if (!(await ask(`Remove ${name}?`, consequence, "Remove", "danger"))) return;
-    if (!(await save(() => request("DELETE", cameraPath(name))))) return;
-    location.hash = "#/";
-    toast("Camera removed");
-  }
-  const removal = button("risky", () => attempt(remove), "Remove camera");
-  return panel("Camera", facts, overload, removal);
 }

@@ -1,7 +1,7 @@
 // Requests to the daemon. Paths are relative, so the page also works under a prefix behind a proxy.
 
-/** A connection test waits for its camera, and all else answers within seconds. */
-const PATIENCE_MS = { usual: 10_000, probe: 60_000 };
+/** A connection test, which can be called off, waits for its camera. All else answers within seconds. */
+const PATIENCE_MS = { usual: 10_000, cancellable: 60_000 };
 
 export class ApiError extends Error {
   /**
@@ -32,26 +32,33 @@ function notice(state) {
   connection.onChange(state);
 }
 
+/** The time by the daemon's clock, in milliseconds. */
+export const daemonNow = () => Date.now() + connection.skewMs;
+
+function noAnswer() {
+  notice("lost");
+  return new ApiError(0, "bgsubd does not answer");
+}
+
 /**
  * @param {string} method
  * @param {string} path Below `/api/`.
  * @param {unknown} [body]
- * @param {Record<string, string>} [headers]
+ * @param {{ headers?: Record<string, string>, signal?: AbortSignal }} [options] The signal calls the request off.
  */
-export async function send(method, path, body, headers = {}) {
+export async function send(method, path, body, { headers, signal } = {}) {
+  const patience = AbortSignal.timeout(signal ? PATIENCE_MS.cancellable : PATIENCE_MS.usual);
   const response = await fetch(`api/${path}`, {
     method,
     headers: { "content-type": "application/json", ...headers },
     body: JSON.stringify(body),
-    signal: AbortSignal.timeout(path === "probe" ? PATIENCE_MS.probe : PATIENCE_MS.usual),
+    signal: signal ? AbortSignal.any([signal, patience]) : patience,
   }).catch(() => null);
+  signal?.throwIfAborted();
   /** @type {string | undefined} */
   const complaint = response?.ok ? undefined : (await response?.json().catch(() => null))?.error;
   // A failure that is not in the daemon's words comes from a proxy that cannot reach it.
-  if (!response || (response.status >= 500 && !complaint)) {
-    notice("lost");
-    throw new ApiError(0, "bgsubd does not answer");
-  }
+  if (!response || (response.status >= 500 && !complaint)) throw noAnswer();
   notice(response.status === 401 ? "refused" : "open");
   if (!response.ok) throw new ApiError(response.status, complaint ?? `the answer was status ${response.status}`);
   // The header has whole seconds, so a small difference says nothing.
@@ -65,10 +72,12 @@ export async function send(method, path, body, headers = {}) {
  * @param {string} method
  * @param {string} path
  * @param {unknown} [body]
+ * @param {AbortSignal} [signal]
  * @returns {Promise<T>} Null for an answer with no body.
  */
-export async function request(method, path, body) {
-  return JSON.parse((await (await send(method, path, body)).text()) || "null");
+export async function request(method, path, body, signal) {
+  const response = await send(method, path, body, { signal });
+  return JSON.parse((await response.text().catch(() => Promise.reject(signal?.reason ?? noAnswer()))) || "null");
 }
 
 /**
@@ -78,7 +87,7 @@ export async function request(method, path, body) {
 export async function signIn(token) {
   if (!/^[ -~]+$/.test(token)) return false;
   try {
-    await send("POST", "session", undefined, { authorization: `Bearer ${token}` });
+    await send("POST", "session", undefined, { headers: { authorization: `Bearer ${token}` } });
     return true;
   } catch (error) {
     if (error instanceof ApiError && error.status === 401) return false;

@@ -17,6 +17,8 @@ const changes = new EventTarget();
 let asked = 0;
 let answered = 0;
 
+export const allCameras = () => cameras;
+
 /** @param {string} name */
 export const findCamera = (name) => cameras.find((camera) => camera.name === name);
 
@@ -39,7 +41,11 @@ export async function refreshCameras() {
 
 /** @param {AbortSignal} signal */
 export function followCameras(signal) {
-  repeat(signal, () => refreshCameras().then(() => INTERVAL_MS));
+  repeat(signal, async () => {
+    // The views must also learn that what they show is no longer known.
+    await refreshCameras().catch(() => changes.dispatchEvent(new Event("change")));
+    return INTERVAL_MS;
+  });
 }
 
 /**

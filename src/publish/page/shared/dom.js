@@ -54,6 +54,31 @@ export const button = (className, onclick, ...children) =>
 export const field = (label, control) => el("label", "field", el("span", "", label), control);
 
 /**
+ * @param {string} text
+ * @param {boolean} checked
+ */
+export function toggle(text, checked) {
+  const input = el("input", { type: "checkbox", checked });
+  return { input, label: el("label", "toggle", input, text) };
+}
+
+/**
+ * A row of choices, of which one is chosen.
+ * @template {string} Value
+ * @param {string} name
+ * @param {Record<Value, string>} labels
+ * @param {string} chosen
+ * @param {(value: Value) => void} onChoose
+ */
+export function segments(name, labels, chosen, onChoose) {
+  const choices = /** @type {Value[]} */ (Object.keys(labels)).map((value) => {
+    const radio = el("input", { type: "radio", name, checked: value === chosen, onchange: () => onChoose(value) });
+    return el("label", "", radio, labels[value]);
+  });
+  return el("div", { className: "segments", role: "radiogroup", ariaLabel: name }, ...choices);
+}
+
+/**
  * @param {Child} title
  * @param {Child[]} children
  */
@@ -114,6 +139,9 @@ const ICONS = {
   close: "M4 4l8 8M12 4l-8 8",
   left: "M10 3L5 8l5 5",
   right: "M6 3l5 5-5 5",
+  play: "M5 3.5v9l7.5-4.5z",
+  arm: "M8 1.8l5 1.9v4c0 3-2 5.2-5 6.5c-3-1.3-5-3.5-5-6.5v-4zM5.8 7.9l1.6 1.6l2.9-3",
+  disarm: "M8 1.8l5 1.9v4c0 3-2 5.2-5 6.5c-3-1.3-5-3.5-5-6.5v-4zM2 14L14 2",
   bin: "M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9",
 };
 

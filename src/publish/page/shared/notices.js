@@ -48,7 +48,7 @@ export function openDialog(className, heading, ...children) {
 
 /**
  * @param {string} question
- * @param {string} consequence
+ * @param {Child} consequence
  * @param {string} yes
  * @param {"primary" | "danger"} tone
  * @returns {Promise<boolean>}
@@ -56,7 +56,7 @@ export function openDialog(className, heading, ...children) {
 export function ask(question, consequence, yes, tone) {
   const cancel = button("", () => dialog.close(), "Cancel");
   const agree = button(tone, () => dialog.close("yes"), yes);
-  const dialog = openDialog("", el("h2", "", question), el("p", "", consequence), el("footer", "", cancel, agree));
+  const dialog = openDialog("", el("h2", "", question), el("div", "", consequence), el("footer", "", cancel, agree));
   cancel.focus();
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
 }

@@ -1,5 +1,6 @@
 // One camera's picture with its boxes, and the reason when there is none.
 
+import { connection } from "./api.js";
 import { isDropping } from "./cameras.js";
 import { el, setText, svg } from "./dom.js";
 import { STATES, trouble } from "./words.js";
@@ -46,12 +47,20 @@ export class Screen {
   /** @param {Camera} camera */
   follow(camera) {
     this.element.dataset.state = camera.state;
-    this.#why.hidden = camera.state === "ready";
+    this.#why.hidden = camera.state === "ready" || connection.state === "lost";
     setText(this.#why, trouble(camera));
     // A new private area must also reach the last picture of a camera that is offline.
     if (camera.revision !== this.#revision) this.sequence = null;
     this.#revision = camera.revision;
   }
+}
+
+/** @param {Camera} camera */
+function badgeOf({ state, armed, motion, occupied }) {
+  if (connection.state === "lost") return { label: "Unknown", tone: "idle" };
+  if (state !== "ready") return STATES[state];
+  if (!armed) return { label: "Disarmed", tone: "idle" };
+  return motion || occupied ? { label: motion ? "Motion" : "Occupied", tone: "motion" } : STATES.ready;
 }
 
 /** A camera's state and rate, in a form that fits a tile and a heading. */
@@ -61,12 +70,13 @@ export class Vitals {
 
   /** @param {Camera} camera */
   follow(camera) {
-    const { label, tone } = camera.motion ? { label: "Motion", tone: "motion" } : STATES[camera.state];
+    const { label, tone } = badgeOf(camera);
     this.badge.className = `badge ${tone}`;
     setText(this.badge, label);
     const parts = [`${camera.fps.toFixed(camera.fps < 10 ? 1 : 0)} fps`, `${camera.dropped.toLocaleString()} dropped`];
     if (camera.learning_frozen) parts.push("learning frozen");
-    setText(this.rate, parts.join(" · "));
+    if (!camera.armed && camera.state !== "ready") parts.push("disarmed");
+    setText(this.rate, connection.state === "lost" ? "No answer" : parts.join(" · "));
     this.rate.classList.toggle("warn", isDropping(camera));
   }
 }

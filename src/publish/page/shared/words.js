@@ -21,15 +21,24 @@ const CAUSES = {
   size: ["Picture size changed", "The camera began to send another size, so the background was learned again."],
 };
 
-/** @param {string} text */
-export function sentence(text) {
-  return text.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()).replace(/(?<![.?])$/, ".");
+/**
+ * @param {string} text
+ * @param {boolean} [starts] False if it follows a colon.
+ */
+export function sentence(text, starts = true) {
+  // The program's name, a key and an address keep their spelling.
+  const firstWord = /^(?!bgsubd)\p{Ll}(?=\p{Ll}*[,:']?(\s|$))/u;
+  return text.replace(firstWord, (letter) => (starts ? letter.toUpperCase() : letter)).replace(/(?<![.?])$/, ".");
 }
 
-/** @param {unknown} error */
-export function explain(error) {
+/**
+ * @param {unknown} error
+ * @param {boolean} [starts] As for {@link sentence}.
+ */
+export function explain(error, starts) {
+  const message = error instanceof Error ? error.message : String(error);
   // The daemon names keys as its file has them, which a form does not show.
-  return sentence((error instanceof Error ? error.message : String(error)).replace(/^camera\.(\w+\.)?/, "the "));
+  return sentence(message.replace(/^camera\.(\w+\.)?/, "the "), starts);
 }
 
 /**
@@ -44,11 +53,19 @@ export function trouble({ state, problem }) {
  * @param {Entry} entry
  * @returns {{ title: string, why: string, tone: string }}
  */
-export function describe({ type, zone, cause = "", state = "ready" }) {
+export function describe({ type, zone, wall_time, end, line, direction, cause = "", state = "ready" }) {
   const where = zone === null ? "" : ` in ${zone}`;
   switch (type) {
-    case "motion_start":
-      return { title: `Motion${where}`, why: "What is tinted differed from the background and moved.", tone: "motion" };
+    case "motion_start": {
+      const length = end ? ` The motion lasted ${lengthOf((Date.parse(end) - Date.parse(wall_time)) / 1000)}.` : "";
+      return { title: `Motion${where}`, why: `What is in the box moved.${length}`, tone: "motion" };
+    }
+    case "line_crossed":
+      return { title: `Crossed ${line}`, why: `What is in the box went ${direction} across the line.`, tone: "lines" };
+    case "visit_start":
+      return { title: "Visit began", why: "Something came into view.", tone: "motion" };
+    case "visit_end":
+      return { title: "Visit ended", why: "Everything that came into view has left.", tone: "idle" };
     case "motion_end":
       return { title: `Motion ended${where}`, why: "Nothing was moving there any more.", tone: "idle" };
     case "object_static":
@@ -72,15 +89,23 @@ export function describe({ type, zone, cause = "", state = "ready" }) {
  */
 export const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 
+/** @param {number} seconds */
+export function lengthOf(seconds) {
+  const whole = Math.max(1, Math.round(seconds));
+  const minutes = Math.floor(whole / 60);
+  if (minutes >= 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return minutes ? `${minutes} min ${whole % 60} s` : `${whole} s`;
+}
+
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 const DAY = new Intl.DateTimeFormat(undefined, { weekday: "long", day: "numeric", month: "long" });
 
-/** @param {Entry} entry */
-export const clockOf = (entry) => CLOCK.format(new Date(entry.wall_time));
+/** @param {string} time */
+export const clockOf = (time) => CLOCK.format(new Date(time));
 
-/** @param {Entry} entry */
-export function dayOf(entry) {
-  const [day, other] = [new Date(entry.wall_time), new Date()];
+/** @param {string} time */
+export function dayOf(time) {
+  const [day, other] = [new Date(time), new Date()];
   if (day.toDateString() === other.toDateString()) return "Today";
   other.setDate(other.getDate() - 1);
   return day.toDateString() === other.toDateString() ? "Yesterday" : DAY.format(day);

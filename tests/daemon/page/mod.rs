@@ -1,25 +1,30 @@
 //! The web page, in a real browser.
 
+mod areas;
+mod cameras;
+mod history;
+mod surroundings;
+mod visits;
+
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::stage::{CROSSING, H264, LEARNED, Puppet, quiet_clip, street};
+use crate::stage::{CROSSING, LEARNED, Puppet, street};
 use crate::support::browser::Browser;
 use crate::support::daemon::Daemon;
-use crate::support::mjpeg::MjpegServer;
-use crate::support::transcode;
 
 const CAMERA: &str = "<img src=x onerror=alert(1)> & \"porch\"/?#";
 const ZONE: &str = "<b>path</b>";
 const WHITE_PIXELS: &str = "(canvas => canvas.getContext('2d').getImageData(0, 0, canvas.width || 1, canvas.height)
     .data.filter((value, index) => index % 4 == 0 && value > 127).length)(document.querySelector('.stage canvas'))";
+const PRIVATE: &str = "[[camera.privacy]]\npolygon = [[0, 0], [0.5, 0], [0.5, 0.5], [0, 0.5]]\n";
 const END_KEY: &str = "\u{e010}";
 
-/// A camera that has learned its street, open in the browser.
-fn camera_view(comment: &str) -> (Puppet, Daemon, Browser) {
+/// A camera that has learned its street, open in the browser. The texts go around its table in the file.
+fn camera_view(before: &str, after: &str) -> (Puppet, Daemon, Browser) {
     let mut puppet = Puppet::new("porch", street());
-    let daemon = Daemon::start(&format!("{comment}{}", puppet.table()));
+    let daemon = Daemon::start(&format!("{before}{}{after}", puppet.table()));
     puppet.play_until(&daemon, LEARNED);
     let browser = Browser::signed_in(&daemon);
     browser.click("//a[contains(@class, 'tile')]");
@@ -63,6 +68,8 @@ fn sign_in_see_a_mask_draw_a_zone_get_its_event_and_find_both_after_a_restart() 
     browser.wait_until(&format!("document.querySelector('.areas .zones')?.textContent == '{ZONE}'"));
     assert_eq!(browser.evaluate("document.querySelector('h1').textContent"), CAMERA);
     browser.press("History");
+    browser.press("Events");
+    browser.wait_for_text("Kind");
     browser.press(ZONE);
     browser.wait_until("document.querySelectorAll('.event').length == 1");
     browser.wait_for_text(&format!("Motion in {ZONE}"));
@@ -73,7 +80,7 @@ fn sign_in_see_a_mask_draw_a_zone_get_its_event_and_find_both_after_a_restart() 
 
 #[test]
 fn tuning_is_saved_with_the_comments_and_never_over_an_edit_by_hand() {
-    let (_puppet, daemon, browser) = camera_view("# By the front door\n");
+    let (_puppet, daemon, browser) = camera_view("# By the front door\n", "");
     browser.press("gmm");
     daemon.wait_until("porch", "the model", |status| status["model"] == "gmm");
 
@@ -93,7 +100,7 @@ fn tuning_is_saved_with_the_comments_and_never_over_an_edit_by_hand() {
 
 #[test]
 fn a_private_area_is_drawn_by_touch_and_learning_is_commanded() {
-    let (mut puppet, daemon, browser) = camera_view("");
+    let (mut puppet, daemon, browser) = camera_view("", "");
     browser.press("Private");
     for corner in [[0.1, 0.1], [0.6, 0.1], [0.3, 0.6]] {
         browser.stroke("touch", ".sketch", &[corner]);
@@ -112,40 +119,8 @@ fn a_private_area_is_drawn_by_touch_and_learning_is_commanded() {
 }
 
 #[test]
-fn a_camera_is_tested_added_seen_in_trouble_and_removed() {
-    let folder = tempfile::tempdir().unwrap();
-    let jpeg = transcode(&quiet_clip(folder.path().join("clip"), H264), "-frames:v 1", folder.path().join("a.jpg"));
-    // viewer:a/b#c
-    let server = MjpegServer::start(vec![fs::read(jpeg).unwrap()], 10, Some("dmlld2VyOmEvYiNj"));
-    let daemon = Daemon::start("");
-    let browser = Browser::signed_in(&daemon);
-    browser.press("Add camera");
-    browser.fill("Name", "gate");
-    browser.fill("Address", &server.url());
-    browser.fill("Username", "viewer");
-    for (password, outcome) in [("wrong", "Login refused"), ("a/b#c", "320 × 180")] {
-        browser.fill("Password", password);
-        browser.press("Test connection");
-        browser.wait_for_text(outcome);
-    }
-    browser.press("Add");
-    browser.wait_for_text("1 of 1 camera watching");
-
-    drop(server);
-    browser.wait_for_text("1 in trouble");
-    browser.wait_until("document.querySelector('.why').innerText.length > 10");
-    browser.click("//a[contains(@class, 'tile')]");
-    browser.press("Remove camera");
-    browser.press("Remove");
-    browser.wait_for_text("No cameras yet");
-    assert_eq!(daemon.get("/api/cameras").json(), Value::Array(Vec::new()));
-    assert!(!fs::read_to_string(daemon.config_path()).unwrap().contains("gate"));
-    browser.assert_no_errors();
-}
-
-#[test]
 fn nothing_is_encoded_while_nobody_watches() {
-    let (mut puppet, daemon, browser) = camera_view("history.enabled = false\n");
+    let (mut puppet, daemon, browser) = camera_view("history.enabled = false\n", "");
     let encoded = || {
         let metrics = daemon.get("/metrics").text();
         metrics.lines().find_map(|line| line.strip_prefix("bgsubd_encoded_pictures_total ")?.parse::<u64>().ok())
