@@ -125,11 +125,17 @@ report = {
     "login": failure(bgsubd.websocket_masks(camera, "wrong", url)),
     "silent": [failure(bgsubd.socket_masks("dark", path, 0.1)), failure(bgsubd.websocket_masks("dark", token, url, 0.5))],
     "masks": [],
+    "frames": [],
 }
 for masks in bgsubd.socket_masks(camera, path, 60), bgsubd.websocket_masks(camera, token + "\n", url + "/", 60):
     mask = next(mask for mask in masks if mask.is_reliable and mask.boxes)
     boxes = [box._asdict() for box in mask.boxes]
     report["masks"].append([mask.camera, mask.sequence, mask.pixels.shape, zlib.crc32(mask.pixels), boxes])
+for kind in "bgr", "jpeg":
+    for masks in bgsubd.socket_masks(camera, path, 60, frames=kind), bgsubd.websocket_masks(camera, token, url, 60, frames=kind):
+        mask = next(mask for mask in masks if any(mask.ids))
+        frame = list(mask.jpeg) if kind == "jpeg" else mask.image[..., ::-1].ravel().tolist()
+        report["frames"].append([mask.sequence, frame])
 print(json.dumps(report))
 "#;
 
@@ -143,10 +149,11 @@ fn the_python_client_yields_the_same_arrays_on_both_sockets() {
     python.args(["-B", "-X", "utf8", "-c", PYTHON, name]).arg(daemon.path("state/masks.sock"));
     python.args([&daemon.url(""), &daemon.token]);
     let running = std::thread::spawn(move || python.output().unwrap());
-    let mut pngs = Vec::new();
+    let (mut pngs, mut jpegs) = (Vec::new(), Vec::new());
     wait_for("Python", || {
         puppet.step(&daemon);
         pngs.push(daemon.get(&format!("{}/mask.png", camera_path(name))).body);
+        jpegs.push(daemon.get(&format!("{}/frame.jpg", camera_path(name))).body);
         running.is_finished().then_some(())
     });
     let output = running.join().unwrap();
@@ -162,4 +169,15 @@ fn the_python_client_yields_the_same_arrays_on_both_sockets() {
         let area: u64 = got[4].as_array().unwrap().iter().map(|blob| blob["area"].as_u64().unwrap()).sum();
         assert_eq!(area, pixels.iter().filter(|&&pixel| pixel == 255).count() as u64);
     }
+
+    let frames: [(usize, Vec<u8>); 4] = serde_json::from_value(report["frames"].clone()).unwrap();
+    for (sequence, rgb) in &frames[..2] {
+        let distance = |sequence: &usize| {
+            let shown = image::load_from_memory(&jpegs[*sequence]).unwrap().into_rgb8();
+            shown.iter().zip(rgb).map(|(&one, &other)| u64::from(one.abs_diff(other))).sum::<u64>()
+        };
+        assert_eq!((sequence - 2..jpegs.len().min(sequence + 3)).min_by_key(distance), Some(*sequence));
+        assert!(rgb.len() == 3 * 320 * 180 && distance(sequence) < 5 * rgb.len() as u64);
+    }
+    assert!(frames[2..].iter().all(|(sequence, jpeg)| *jpeg == jpegs[*sequence]));
 }

@@ -1,128 +1,14 @@
-"""Foreground masks from a bgsubd daemon, as numpy arrays.
+"""Background subtraction on your own frames, and foreground masks from a bgsubd daemon, as numpy arrays.
+
+>>> subtractor = bgsubd.Subtractor()
+>>> mask = subtractor.apply(frame)
 
 >>> for mask in bgsubd.socket_masks("porch"):
 ...     if mask.is_reliable:
 ...         print(mask.time, mask.pixels.mean() / 255, mask.boxes)
 """
 
-import json
-import os
-import socket
-import struct
-from collections.abc import Iterator
-from contextlib import closing, suppress
-from dataclasses import dataclass
-from typing import NamedTuple
-from urllib.parse import quote
+from ._client import Box, Error, Mask, decode, socket_masks, websocket_masks
+from ._subtractor import Subtractor, TrackedObject
 
-import numpy as np
-import numpy.typing as npt
-
-__all__ = ["Box", "Error", "Mask", "decode", "socket_masks", "websocket_masks"]
-
-_PREFIX = struct.Struct("<4sIIII")
-_FORMAT = (b"BGSM", 1)
-_HEADER_KEYS = ("camera", "sequence", "frame", "time", "capture_time", "state", "damaged")
-
-
-class Error(ConnectionError):
-    """The daemon refused, went away, or sent something that is not a mask."""
-
-
-class Box(NamedTuple):
-    """The bounds and the pixel count of one connected part of the foreground."""
-
-    x: int
-    y: int
-    width: int
-    height: int
-    area: int
-
-
-@dataclass(frozen=True, eq=False)
-class Mask:
-    """`pixels[y, x]` is 255 for foreground and 0 for background. docs/masks.md describes the other fields."""
-
-    pixels: npt.NDArray[np.uint8]
-    boxes: list[Box]
-    skipped: int
-    camera: str
-    sequence: int
-    frame: int
-    time: float
-    capture_time: float
-    state: str
-    damaged: bool
-
-    @property
-    def is_reliable(self) -> bool:
-        """Whether an empty mask means that all is clear."""
-        return self.state == "ready" and not self.damaged
-
-
-def socket_masks(
-    camera: str, path: str | os.PathLike[str] = "/run/bgsubd/masks.sock", timeout: float | None = None
-) -> Iterator[Mask]:
-    """A camera's masks from the Unix socket. Raises TimeoutError after `timeout` seconds without one."""
-    with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as reader:
-        connection.settimeout(timeout)
-        connection.connect(os.fspath(path))
-        while True:
-            # If the daemon has hung up, its reason waits to be read.
-            with suppress(BrokenPipeError):
-                connection.sendall(camera.encode() + b"\n")
-            prefix = reader.read(_PREFIX.size)
-            _, header_bytes, run_bytes = _lengths(prefix)
-            yield decode(prefix + reader.read(header_bytes + run_bytes))
-
-
-def websocket_masks(
-    camera: str, token: str, url: str = "http://127.0.0.1:8470", timeout: float | None = None
-) -> Iterator[Mask]:
-    """A camera's masks from the daemon at `url`. Raises TimeoutError after `timeout` seconds without a message."""
-    # Imported here so that the Unix socket needs numpy alone.
-    import websocket
-
-    address = f"ws{url.removeprefix('http').rstrip('/')}/api/cameras/{quote(camera, safe='')}/masks"
-    headers = [f"Authorization: Bearer {token.strip()}"]
-    try:
-        with closing(websocket.create_connection(address, timeout, header=headers, suppress_origin=True)) as connection:
-            while True:
-                message = connection.recv()
-                if not isinstance(message, bytes):
-                    raise Error(f"the camera {camera!r} was removed")
-                yield decode(message)
-    except websocket.WebSocketTimeoutException as error:
-        raise TimeoutError("timed out") from error
-    except websocket.WebSocketException as error:
-        raise Error(str(error)) from error
-
-
-def decode(message: bytes) -> Mask:
-    """Reads one whole message."""
-    skipped, header_bytes, run_bytes = _lengths(message)
-    runs_at = _PREFIX.size + header_bytes
-    if len(message) != runs_at + run_bytes:
-        raise Error("the message is cut off")
-    header = json.loads(message[_PREFIX.size : runs_at])
-    if "error" in header:
-        raise Error(header["error"])
-    pixels = np.zeros((header["height"], header["width"]), np.uint8)
-    ends = np.frombuffer(message, "<u4", offset=runs_at).cumsum().tolist()
-    if ends[-1:] != [pixels.size]:
-        raise Error("the runs do not fill the mask")
-    # np.repeat would visit every pixel, and most are background.
-    flat = pixels.reshape(-1)
-    for start, end in zip(ends[0::2], ends[1::2], strict=False):
-        flat[start:end] = 255
-    boxes = [Box(*(box[key] for key in Box._fields)) for box in header["boxes"]]
-    return Mask(pixels, boxes, skipped, **{key: header[key] for key in _HEADER_KEYS})
-
-
-def _lengths(message: bytes) -> tuple[int, int, int]:
-    if len(message) < _PREFIX.size:
-        raise Error("the daemon closed the connection")
-    magic, version, skipped, header_bytes, run_bytes = _PREFIX.unpack_from(message)
-    if (magic, version) != _FORMAT:
-        raise Error("not a version 1 mask message")
-    return skipped, header_bytes, run_bytes
+__all__ = ["Box", "Error", "Mask", "Subtractor", "TrackedObject", "decode", "socket_masks", "websocket_masks"]
