@@ -37,7 +37,7 @@ class Studio:
         chance, kind = self.chance, self.chance()
         if kind < STREET_SHARE:
             return self.street()
-        is_generated, is_infrared = kind > STREET_SHARE + FILMED_SHARE, chance.maybe(0.17)
+        is_generated, is_infrared = kind > STREET_SHARE + FILMED_SHARE, chance.maybe(0.22)
         stage, seconds, frames = (
             self.still(is_infrared) if is_generated else chance.pick(self.clips).excerpt(chance, is_infrared)
         )

@@ -29,10 +29,10 @@ def draw(lessons: Lessons, chance: Chance) -> tuple[Tensor, Tensor, Tensor]:
     inputs, judged, truth = (torch.from_numpy(part) for part in lessons.batch(BATCH))
     if chance.maybe(0.5):
         inputs, judged, truth = inputs.flip(2), judged.flip(2), truth.flip(2)
-    inputs = inputs.permute(0, 3, 1, 2).to(torch.bfloat16).mul_(1 / INPUT_PARTS)
+    inputs = inputs.permute(0, 3, 1, 2).float().mul_(1 / INPUT_PARTS)
     if chance.maybe(0.25):
         inputs[:, U : V + 1].neg_()
-    return inputs, judged[:, None].to(torch.bfloat16), truth[:, None]
+    return inputs, judged[:, None].float(), truth[:, None]
 
 
 def error(logits: Tensor, judged: Tensor, truth: Tensor) -> Tensor:
@@ -75,9 +75,7 @@ def main() -> None:
         errors = 0.0
         for _ in range(STEPS_PER_ROUND):
             inputs, judged, truth = draw(lessons, chance)
-            with torch.autocast("cpu", torch.bfloat16):
-                logits = network(inputs, judged)
-            loss = error(logits.float(), judged, truth)
+            loss = error(network(inputs, judged), judged, truth)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
