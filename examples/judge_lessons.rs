@@ -8,7 +8,7 @@ use std::io::{BufRead, BufWriter, Read, Write, stdin, stdout};
 
 use anyhow::{Result, bail};
 use bgsubd::frame::{PictureBuf, Range, Size, Stamp};
-use bgsubd::pipeline::training::Classroom;
+use bgsubd::internal::Classroom;
 use bgsubd::scene::{Actor, Effect, Scene};
 
 fn main() -> Result<()> {

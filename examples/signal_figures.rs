@@ -7,9 +7,9 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 use bgsubd::frame::read_image;
-use bgsubd::signal::demix::{Estimator, Separation};
-use bgsubd::signal::denoise::{denoise, estimate_sigma};
-use bgsubd::signal::stats::{correlation, fitted_psnr, gaussian, psnr};
+use bgsubd::internal::{Estimator, Separation};
+use bgsubd::internal::{correlation, fitted_psnr, gaussian, psnr};
+use bgsubd::internal::{denoise, estimate_sigma};
 use image::{DynamicImage, imageops::FilterType};
 use ndarray::{Array2, Zip};
 

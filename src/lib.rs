@@ -15,24 +15,44 @@ mod raster;
 pub mod saved;
 pub mod scene;
 pub mod score;
-pub mod signal;
+mod signal;
 mod step;
 pub mod workers;
 
 #[cfg(feature = "full")]
-pub mod archive;
+mod archive;
 #[cfg(feature = "full")]
-pub mod capture;
+mod capture;
 #[cfg(feature = "full")]
-#[doc(hidden)]
-pub mod cli;
+mod cli;
 #[cfg(feature = "full")]
 mod clips;
 #[cfg(feature = "full")]
-pub mod config;
+mod config;
 #[cfg(feature = "full")]
-pub mod daemon;
+mod daemon;
 #[cfg(feature = "full")]
 pub mod publish;
 #[cfg(feature = "full")]
-pub mod ring;
+mod ring;
+
+/// For this repository's own binary, tests and examples. It may change in any version.
+#[doc(hidden)]
+pub mod internal {
+    #[cfg(feature = "full")]
+    pub use crate::archive::{Archive, EventRecord, Filter, Store, VisitRecord};
+    #[cfg(feature = "full")]
+    pub use crate::capture::{Capture, CaptureError, Frame, Options, Progress, Secret, Source, Stop, Transport};
+    #[cfg(feature = "full")]
+    pub use crate::cli::main;
+    #[cfg(feature = "full")]
+    pub use crate::config::{ClipLimits, Config, HookTarget};
+    #[cfg(feature = "full")]
+    pub use crate::daemon::StateFile;
+    pub use crate::pipeline::training::Classroom;
+    #[cfg(feature = "full")]
+    pub use crate::publish::picture::Jpeg;
+    pub use crate::signal::demix::{Estimator, Separation};
+    pub use crate::signal::denoise::{denoise, estimate_sigma};
+    pub use crate::signal::stats::{correlation, fitted_psnr, gaussian, psnr};
+}

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    bgsubd::cli::main()
+    bgsubd::internal::main()
 }

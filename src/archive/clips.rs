@@ -44,9 +44,10 @@ impl ClipFolder {
     /// Removes the clips from before `oldest`, and the oldest ones until the rest fit in `max_bytes`.
     pub fn prune(&self, oldest: Timestamp, max_bytes: u64) -> io::Result<()> {
         let (mut bytes, mut outcome) = (0, Ok(()));
+        let is_old = |time| Timestamp::try_from(time).is_ok_and(|time| time < oldest);
         for (visit, file) in self.list() {
             bytes += file.len();
-            if bytes > max_bytes || file.modified().is_ok_and(|time| time < oldest.into()) {
+            if bytes > max_bytes || file.modified().is_ok_and(is_old) {
                 outcome = outcome.and(self.remove(visit));
             }
         }

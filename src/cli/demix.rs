@@ -44,7 +44,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let [a, b] = [Still::read(&args.a)?, Still::read(&args.b)?];
     let greys = [a.grey(), b.grey()];
-    let mixtures = greys.each_ref().map(Array2::view);
+    let mixtures = greys.each_ref().map(|grey| grey.view());
     let separation = match args.method {
         Method::Derivative => Separation::linear(&mixtures, Estimator::Derivative),
         Method::Wavelet => Separation::linear(&mixtures, Estimator::Wavelet),

@@ -110,5 +110,5 @@ fn digest(camera: &CameraConfig) -> String {
         Source::Network(address) => address.without_login().expose().into(),
         other => other.to_string(),
     };
-    format!("{:x}", Sha256::digest(location))
+    hex::encode(Sha256::digest(location))
 }

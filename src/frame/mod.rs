@@ -11,7 +11,7 @@ pub(crate) use background::BackgroundRow;
 pub use bits::BitMask;
 pub use file::{ImageFileError, read_image};
 pub use picture::{Picture, PictureBuf, PictureError, Plane, Range};
-pub use shrink::Shrinker;
+pub(crate) use shrink::Shrinker;
 
 /// The longest side of a picture that is accepted, in pixels.
 pub const MAX_SIDE: usize = 8192;

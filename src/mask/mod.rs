@@ -9,7 +9,8 @@ mod stage;
 mod stillness;
 mod zone;
 
-pub use blobs::{Blob, Blobs, Run};
+pub use blobs::Blob;
+pub(crate) use blobs::{Blobs, Run};
 pub(crate) use clean::Cleaner;
 pub(crate) use scores::{Placement, Scores};
 pub use stage::Segmentation;

@@ -21,6 +21,7 @@ pub use crate::frame::Background;
 use crate::frame::Picture;
 pub use crate::mask::Segmentation;
 use crate::mask::{Manner, Rates, Raw};
+pub use crate::signal::demix::Estimator;
 use crate::step::Step;
 use crate::workers::Workers;
 

@@ -3,8 +3,7 @@
 mod detection;
 mod settings;
 mod stages;
-#[doc(hidden)]
-pub mod training;
+pub(crate) mod training;
 
 pub use self::detection::Detection;
 pub use self::settings::Settings;

@@ -1,19 +1,19 @@
 //! Results to the outside: files, HTTP, a Unix socket, MQTT and hooks.
 
-pub mod disk;
-pub mod files;
-pub mod hooks;
-pub mod http;
+pub(crate) mod disk;
+pub(crate) mod files;
+pub(crate) mod hooks;
+pub(crate) mod http;
 pub mod live;
-pub mod mqtt;
-pub mod picture;
-pub mod socket;
+pub(crate) mod mqtt;
+pub(crate) mod picture;
+pub(crate) mod socket;
 
 /// `BYTES` bytes from the system's random source, in hexadecimal.
 fn random_hex<const BYTES: usize>() -> std::io::Result<String> {
     let mut bytes = [0; BYTES];
-    getrandom::fill(&mut bytes).map_err(|error| std::io::Error::other(error.to_string()))?;
-    Ok(bytes.map(|byte| format!("{byte:02x}")).concat())
+    getrandom::fill(&mut bytes).map_err(std::io::Error::other)?;
+    Ok(hex::encode(bytes))
 }
 
 /// A listener that is out of descriptors would otherwise spin.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
-use bgsubd::daemon::StateFile;
+use bgsubd::internal::StateFile;
 use serde_json::Value;
 use support::daemon::{Daemon, camera};
 use support::masks::MaskClient;

@@ -7,9 +7,9 @@ mod support;
 
 use std::time::{Duration, Instant};
 
-use bgsubd::archive::{EventRecord, Store};
 use bgsubd::events::{Event, EventKind};
-use bgsubd::publish::picture::Jpeg;
+use bgsubd::internal::Jpeg;
+use bgsubd::internal::{EventRecord, Store};
 use jiff::Timestamp;
 use support::browser::Browser;
 use support::daemon::{Daemon, camera};

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use bgsubd::capture::{Capture, CaptureError, Frame, Options, Secret, Source, Stop, Transport};
 use bgsubd::frame::{PictureBuf, Range, Size};
+use bgsubd::internal::{Capture, CaptureError, Frame, Options, Secret, Source, Stop, Transport};
 
 use tempfile::TempDir;
 

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use bgsubd::capture::{CaptureError, Options, Progress};
 use bgsubd::frame::PictureBuf;
+use bgsubd::internal::{CaptureError, Options, Progress};
 use native_tls::{Identity, TlsAcceptor};
 use tempfile::TempDir;
 

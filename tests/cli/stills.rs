@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use bgsubd::signal::demix::{Estimator, Separation};
-use bgsubd::signal::denoise::{denoise, estimate_sigma};
-use bgsubd::signal::stats::{correlation, fitted_psnr, gaussian, psnr};
+use bgsubd::internal::{Estimator, Separation};
+use bgsubd::internal::{correlation, fitted_psnr, gaussian, psnr};
+use bgsubd::internal::{denoise, estimate_sigma};
 use image::{GrayImage, ImageBuffer, Luma, Rgb, RgbImage, Rgba, RgbaImage};
 use ndarray::{Array2, Zip};
 use tempfile::{TempDir, tempdir};

@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use bgsubd::config::Config;
+use bgsubd::internal::Config;
 use serde_json::json;
 use tempfile::tempdir;
 

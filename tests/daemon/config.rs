@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use bgsubd::capture::Source;
-use bgsubd::config::{ClipLimits, Config, HookTarget};
+use bgsubd::internal::Source;
+use bgsubd::internal::{ClipLimits, Config, HookTarget};
 
 use crate::support::bgsubd;
 

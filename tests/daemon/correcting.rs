@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::{fs, io};
 
-use bgsubd::capture::Options;
+use bgsubd::internal::Options;
 use serde_json::json;
 
 use crate::stage::{H264, ZONE, quiet_clip};

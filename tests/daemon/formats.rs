@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use bgsubd::capture::Source;
-use bgsubd::config::Config;
 use bgsubd::events::CameraState;
 use bgsubd::frame::{BitMask, Range, Size};
+use bgsubd::internal::Config;
+use bgsubd::internal::Source;
 use bgsubd::mask::Blob;
 use bgsubd::model::Background;
 use bgsubd::publish::live::{EncodedMask, MaskHeader, MaskMessage};

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use bgsubd::archive::{Archive, EventRecord, Filter, Store};
 use bgsubd::events::{Event, EventKind};
-use bgsubd::publish::picture::Jpeg;
+use bgsubd::internal::Jpeg;
+use bgsubd::internal::{Archive, EventRecord, Filter, Store};
 use bgsubd::scene::Actor;
 use jiff::Timestamp;
 use serde_json::{Value, json};

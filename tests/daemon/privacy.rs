@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use bgsubd::capture::{Capture, Options, Source, Stop};
+use bgsubd::internal::{Capture, Options, Source, Stop};
 use bgsubd::saved::SavedState;
 use serde_json::json;
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::thread::sleep;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use bgsubd::capture::{Capture, Options, Source, Stop};
+use bgsubd::internal::{Capture, Options, Source, Stop};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 

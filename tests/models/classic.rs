@@ -2,11 +2,11 @@
 
 use bgsubd::frame::Size;
 use bgsubd::lighting::Cause;
+use bgsubd::model::Estimator;
 use bgsubd::model::ModelKind::{self, Gmm, Ica, W4};
 use bgsubd::model::{ModelSettings, ReferencePicture};
 use bgsubd::pipeline::Settings;
 use bgsubd::scene::{Actor, Effect, Scene};
-use bgsubd::signal::demix::Estimator;
 
 use crate::replay::{Replay, street, walker};
 

@@ -23,9 +23,9 @@ fn nothing_changes_a_frozen_background() {
 #[test]
 fn a_switch_that_is_not_announced_is_followed_like_any_other() {
     let lights = [(0.5, 5.0..6.0), (0.7, 7.0..8.0), (0.3, 9.0..20.0)];
-    let scene = lights
-        .into_iter()
-        .fold(Scene::new(Size::new(640, 360), 10.0), |scene, (gain, during)| scene.effect(Effect::Light { gain }, during));
+    let scene = lights.into_iter().fold(Scene::new(Size::new(640, 360), 10.0), |scene, (gain, during)| {
+        scene.effect(Effect::Light { gain }, during)
+    });
     for kind in OUR_MODELS {
         let (mut replay, mut frame) = (Replay::with(scene.clone(), Settings::for_model(kind)), Vec::new());
         replay.until(9.4).watch(9.5, |shot, _| frame = shot.picture.luma().rows().flatten().copied().collect());

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use bgsubd::capture::Stop;
+use bgsubd::internal::Stop;
 
 use super::transcode;
 

@@ -2,7 +2,9 @@
 //! that grey levels come through unchanged.
 
 use bgsubd::frame::{Picture, PictureBuf, Range};
-use yuv::{BufferStoreMut, YuvConversionMode, YuvError, YuvPlanarImage, YuvPlanarImageMut, YuvRange, YuvStandardMatrix};
+use yuv::{
+    BufferStoreMut, YuvConversionMode, YuvError, YuvPlanarImage, YuvPlanarImageMut, YuvRange, YuvStandardMatrix,
+};
 
 const MATRIX: YuvStandardMatrix = YuvStandardMatrix::Bt601;
 

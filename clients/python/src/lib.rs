@@ -50,7 +50,8 @@ impl Engine {
             _ if is_rgb => Channels::Rgb,
             _ => Channels::Bgr,
         };
-        let frame = Frame { pixels: pixels.as_slice()?, size: Size::new(width, height), channels, time, learns, relearns };
+        let frame =
+            Frame { pixels: pixels.as_slice()?, size: Size::new(width, height), channels, time, learns, relearns };
         let mask = self.with(python, |subtractor| subtractor.apply(frame)).map_err(refusal)?;
         mask.into_pyarray(python).reshape([height, width])
     }

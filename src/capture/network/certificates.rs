@@ -53,5 +53,5 @@ impl KnownCertificate {
 }
 
 fn fingerprint(certificate: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(certificate))
+    hex::encode(Sha256::digest(certificate))
 }

@@ -83,10 +83,7 @@ impl Access {
 
     /// The token is part of it, so that one which was changed while the daemon was stopped ends its sessions too.
     fn key_of(&self, cookie: &str) -> SessionKey {
-        format!(
-            "{:x}",
-            Sha256::new().chain_update(cookie).chain_update("\n").chain_update(&self.token.read().0).finalize()
-        )
+        hex::encode(Sha256::new().chain_update(cookie).chain_update("\n").chain_update(&self.token.read().0).finalize())
     }
 
     fn admit(&self, headers: &HeaderMap) -> Option<Pass> {

@@ -8,10 +8,10 @@ mod mask_message;
 mod shot;
 mod subscription;
 
-pub use activity::Activity;
-pub use feed::{Command, Feed, Occasion, Request, Setup, Unavailable};
-pub use health::{Counters, Health, Switches};
-pub use hub::{Crowded, Hub, MAX_CLIENTS, Notice};
+pub(crate) use activity::Activity;
+pub(crate) use feed::{Command, Feed, Occasion, Request, Setup, Unavailable};
+pub(crate) use health::{Counters, Health, Switches};
+pub(crate) use hub::{Crowded, Hub, MAX_CLIENTS, Notice};
 pub use mask_message::{EncodedMask, MaskHeader, MaskMessage, MessageError, PREFIX_BYTES};
-pub use shot::{Layer, LiveShot, View};
-pub use subscription::{FrameFormat, Subscription};
+pub(crate) use shot::{Layer, LiveShot, View};
+pub(crate) use subscription::{FrameFormat, Subscription};

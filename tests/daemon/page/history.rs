@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use bgsubd::archive::{Store, VisitRecord};
 use bgsubd::events::Visit;
+use bgsubd::internal::{Store, VisitRecord};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
