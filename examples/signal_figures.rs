@@ -7,9 +7,10 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 use bgsubd::frame::read_image;
-use bgsubd::internal::{Estimator, Separation};
+use bgsubd::internal::Separation;
 use bgsubd::internal::{correlation, fitted_psnr, gaussian, psnr};
 use bgsubd::internal::{denoise, estimate_sigma};
+use bgsubd::model::Estimator;
 use image::{DynamicImage, imageops::FilterType};
 use ndarray::{Array2, Zip};
 
@@ -68,7 +69,7 @@ fn report_denoising(clean: &Array2<f32>, sigma: f32) {
 fn report_separation([a, b]: &[Array2<f32>; 2], mixing: Mixing) -> Result<()> {
     let mix = |a, b| Zip::from(a).and(b).map_collect(|a, b| (255.0 * mixing(a / 255.0, b / 255.0)).round());
     let mixtures = [mix(a, b), mix(b, a)];
-    let mixtures = mixtures.each_ref().map(Array2::view);
+    let mixtures = mixtures.each_ref().map(|grey| grey.view());
     use Estimator::{Cluster, Density, Derivative, Pixels, Wavelet};
     for estimator in [Pixels, Derivative, Wavelet, Cluster, Density].map(Some).into_iter().chain([None]) {
         let start = Instant::now();

@@ -52,7 +52,7 @@ pub mod internal {
     pub use crate::pipeline::training::Classroom;
     #[cfg(feature = "full")]
     pub use crate::publish::picture::Jpeg;
-    pub use crate::signal::demix::{Estimator, Separation};
+    pub use crate::signal::demix::Separation;
     pub use crate::signal::denoise::{denoise, estimate_sigma};
     pub use crate::signal::stats::{correlation, fitted_psnr, gaussian, psnr};
 }

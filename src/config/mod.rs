@@ -14,14 +14,12 @@ mod storage;
 mod table;
 mod text;
 
-pub use areas::{MAX_AREAS, MAX_CORNERS};
-pub use camera::{CameraConfig, MAX_CAMERAS};
+pub use camera::CameraConfig;
 pub use daemon::{Config, DEFAULT_LISTEN};
 pub use difference::Difference;
 pub use edit::{CameraChanges, Edit, NewCamera, camera_text};
-pub use error::{ChangeError, ConfigError, FileError};
+pub use error::{ChangeError, FileError};
 pub use file::ConfigFile;
-pub use hook::{Hook, HookTarget, MAX_HOOKS};
+pub use hook::{Hook, HookTarget};
 pub use storage::{ClipLimits, HistorySettings};
 pub use table::MAX_NAME_LETTERS;
-pub use text::MAX_FILE_BYTES;

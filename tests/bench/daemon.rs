@@ -105,7 +105,7 @@ fn webhook(server: &WebhookServer) -> Column {
 /// The seconds from the decoding of an event's frame.
 fn delay(event: &Value, arrived: SystemTime) -> f64 {
     let decoded: jiff::Timestamp = event["wall_time"].as_str().unwrap().parse().unwrap();
-    unix_seconds(arrived) - unix_seconds(decoded.into())
+    unix_seconds(arrived) - unix_seconds(decoded.try_into().unwrap())
 }
 
 fn pictures(daemon: &Daemon) -> Column {

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::process::Command;
 
-use bgsubd::internal::{Estimator, Separation};
+use bgsubd::internal::Separation;
 use bgsubd::internal::{correlation, fitted_psnr, gaussian, psnr};
 use bgsubd::internal::{denoise, estimate_sigma};
+use bgsubd::model::Estimator;
 use image::{GrayImage, ImageBuffer, Luma, Rgb, RgbImage, Rgba, RgbaImage};
 use ndarray::{Array2, Zip};
 use tempfile::{TempDir, tempdir};
@@ -94,7 +95,7 @@ fn every_method_undoes_a_linear_mixture_and_derivatives_beat_pixels() {
         let likeness = desk.demix(method, &sources, correlation);
         assert!(likeness >= 0.995, "{method}: {likeness}");
     }
-    let views = mixtures.each_ref().map(Array2::view);
+    let views = mixtures.each_ref().map(|grey| grey.view());
     let [pixels, derivatives] = [Estimator::Pixels, Estimator::Derivative].map(|estimator| {
         let found = Separation::linear(&views, estimator).unwrap().apply(&views);
         correlation(found[0].view(), sources[0].view()) + correlation(found[1].view(), sources[1].view())

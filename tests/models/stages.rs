@@ -61,7 +61,7 @@ fn a_screen_in_an_excluded_area_is_no_change_of_light() {
                 let mut picture = PictureBuf::from(&film.shot(index).picture);
                 if index >= 60 {
                     let [luma, ..] = picture.planes_mut();
-                    let screen = luma.chunks_exact_mut(320).flat_map(|row| &mut row[..220]);
+                    let screen = luma.as_chunks_mut::<320>().0.iter_mut().flat_map(|row| &mut row[..220]);
                     screen.for_each(|luma| *luma = 16 + *luma / 3);
                 }
                 let detection = pipeline.process(&picture.view(), Stamp::at_rate(index, 10.0)).unwrap();

@@ -161,7 +161,7 @@ fn trust(rates: &Rates, place: Place) -> [f32; CELLS] {
             let (x, y) = (place.x * SIDE + 4 * across + 2, place.y * SIDE + 4 * down + 2);
             *cells = [min(rates.support(x.min(size.width - 1), y.min(size.height - 1)), 2.0) - 1.0; 4];
         }
-        rows.chunks_exact_mut(SIDE).for_each(|out| out.copy_from_slice(row.as_flattened()));
+        rows.as_chunks_mut::<SIDE>().0.iter_mut().for_each(|out| out.copy_from_slice(row.as_flattened()));
     }
     trust
 }

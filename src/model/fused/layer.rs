@@ -49,7 +49,7 @@ impl<const PAIRS: usize> Map<PAIRS> {
     pub fn add_coarse(&mut self, level: Level, coarse: &Self, places: &[Place]) {
         dispatch!(level, simd => for &place in places {
             for y in 0..self.side {
-                for (two, over) in self.row_mut(place, y).chunks_exact_mut(2).zip(coarse.row(place, y / 2)) {
+                for (two, over) in self.row_mut(place, y).as_chunks_mut::<2>().0.iter_mut().zip(coarse.row(place, y / 2)) {
                     for own in two {
                         for (own, over) in own.as_chunks_mut().0.iter_mut().zip(over.as_chunks().0) {
                             store(channels(simd, own).saturating_add(channels(simd, over)), own);

@@ -14,7 +14,7 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 pub(crate) use container::{Container, Muxing};
-pub use destinations::{DestinationError, Destinations};
+pub use destinations::Destinations;
 pub(crate) use destinations::{FileIdentity, extension, is_stdout};
 pub(crate) use h264::H264Writer;
 

@@ -26,7 +26,7 @@ use tokio::sync::mpsc;
 pub use admin::Admin;
 pub use auth::{Access, Token};
 use error::ApiError;
-pub use server::{MAX_CONNECTIONS, serve};
+pub use server::serve;
 
 use super::hooks::Hooks;
 use super::live::{Command, Hub, Layer};

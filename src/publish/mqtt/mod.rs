@@ -113,7 +113,7 @@ async fn run(options: MqttOptions, topics: Topics, settings: MqttSettings, hub: 
                     never = session => match never {},
                     outcome = drive(&mut connection, deliver, &broker) => match outcome {
                         Ok(()) => return,
-                        Err(error) => error,
+                        Err(error) => *error,
                     },
                 }
             }
@@ -153,7 +153,7 @@ async fn drive(
     connection: &mut EventLoop,
     deliver: mpsc::Sender<Publish>,
     broker: &str,
-) -> Result<(), ConnectionError> {
+) -> Result<(), Box<ConnectionError>> {
     let mut has_left = false;
     loop {
         match connection.poll().await {
@@ -167,7 +167,7 @@ async fn drive(
                 );
             }
             Ok(event) => has_left |= event == Event::Outgoing(Outgoing::Disconnect),
-            Err(error) => return if has_left { Ok(()) } else { Err(error) },
+            Err(error) => return if has_left { Ok(()) } else { Err(error.into()) },
         }
     }
 }

@@ -7,7 +7,7 @@ mod render;
 mod resize;
 mod snapshot;
 
-pub use mask::{GreyMask, SHADOW, grey_png};
+pub use mask::{GreyMask, grey_png};
 pub use overlay::draw_overlay;
 pub use render::{Effort, mask_png, picture_bgr, picture_jpeg};
 pub(crate) use resize::Resizer;

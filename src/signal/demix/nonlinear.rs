@@ -103,14 +103,14 @@ fn compete(sources: &[Pair], losing_share: f64) -> Vec<[Details; 2]> {
         let [a, b] = [0, 1].map(|source| transform * SVector::<f64, AREA>::from_fn(|pixel, _| patch[pixel][source]));
         [a.zip_map(&b, survivor), b.zip_map(&a, survivor)]
     };
-    sources.chunks_exact(AREA).map(denoise).collect()
+    sources.as_chunks::<AREA>().0.iter().map(|patch| denoise(patch)).collect()
 }
 
 /// One step towards an output whose details are `wanted`.
 fn refit(mlp: &mut Mlp, inputs: &[Pair], wanted: impl Iterator<Item = Details>) {
     let transform = haar::details().transpose();
     let (mut normal, mut descent) = (SMatrix::<f64, WEIGHTS, WEIGHTS>::zeros(), Weights::zeros());
-    for (patch, wanted) in inputs.chunks_exact(AREA).zip(wanted) {
+    for (patch, wanted) in inputs.as_chunks::<AREA>().0.iter().zip(wanted) {
         // The transform is orthonormal, so fitting the details is fitting the patch less its mean.
         let denoised = transform * wanted;
         let gradients: [Weights; AREA] = std::array::from_fn(|pixel| mlp.gradient(patch[pixel]));
