@@ -2,7 +2,7 @@
 
 import signal
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,7 +80,7 @@ def crowd(video: Path) -> bool:
 def outage(video: Path) -> bool:
     """How soon a frozen or killed server is reported, and its camera is back. The aim is 5 s for each."""
     server = rig.Cameras([rig.clip(video, 360, FRAMES[360])])
-    faults = {
+    faults: dict[str, tuple[Callable[[], None], Callable[[], None]]] = {
         "frozen": (lambda: server.child.send_signal(signal.SIGSTOP), lambda: server.child.send_signal(signal.SIGCONT)),
         "killed": (server.kill, server.start),
     }

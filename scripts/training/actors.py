@@ -4,9 +4,9 @@ import math
 
 import cv2
 import numpy as np
+
 import paint
 from chance import Array, Chance
-
 from frame import OBJECT, UNKNOWN, Frame, Stage, blur, cover, place, thrice
 
 
@@ -27,7 +27,9 @@ class Actor:
         self.sun, self.height = sun, chance.scale(12, 1.3 * stage.height if chance.maybe(0.4) else 90)
         self.centre = np.array([chance(0, stage.width), chance(0.1, 1) * stage.height + 0.4 * self.height])
         x, y = int(self.centre[0]), int(np.clip(self.centre[1] - self.height / 2, 0, stage.height - 1))
-        shape = chance.pick([paint.person] * 5 + [paint.vehicle] * 2 + [paint.animal] * (5 if stage.is_infrared else 2) + [paint.thing])
+        shape = chance.pick(
+            [paint.person] * 5 + [paint.vehicle] * 2 + [paint.animal] * (5 if stage.is_infrared else 2) + [paint.thing]
+        )
         if cutouts and chance.maybe(0.4):
             self.poses = [self.recast(chance, chance.pick(cutouts))]
         else:

@@ -7,8 +7,8 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
-from chance import Array, Chance
 
+from chance import Array, Chance
 from frame import Frame, Stage, blur
 
 # Y, U and V in one array, and the truth.

@@ -6,8 +6,8 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
-from chance import Array, Chance
 
+from chance import Array, Chance
 from frame import OBJECT, SHADOW, Frame, Stage, blur
 
 # As in src/prepare/grid.rs.

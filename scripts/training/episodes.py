@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import camera
 import cv2
 import numpy as np
+
+import camera
 import paint
 import troubles
 from actors import Actor, Sun
 from chance import Chance
 from clips import Clip
-
 from frame import Frame, Stage
 
 FILMED_SHARE, STREET_SHARE = 0.45, 0.07

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+
 from chance import Array
 
 # CDnet's labels. Values up to SHADOW are background, and those between it and OBJECT are not scored.

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+
 from chance import Array, Chance
 from episodes import Episode, Studio
-from network import CHANNELS, TILE
-
 from frame import OBJECT, SHADOW, UNKNOWN
+from network import CHANNELS, TILE
 
 CROP = 96
 FRAMES_PER_EPISODE = 12

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from chance import Array, Chance
 
+from chance import Array, Chance
 from frame import blur, thrice
 
 Point = tuple[float, float]

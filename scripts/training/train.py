@@ -6,15 +6,15 @@ from pathlib import Path
 
 import cv2
 import torch
-from chance import Chance
-from clips import Clip
-from episodes import Studio
-from lessons import Lessons
-from network import TILE, Network
 from torch import Tensor
 from torch.nn import functional
 
+from chance import Chance
+from clips import Clip
+from episodes import Studio
 from frame import OBJECT, SHADOW
+from lessons import Lessons
+from network import TILE, Network
 
 BATCH, STEPS_PER_ROUND, CROPS_PER_ROUND, CROPS_KEPT = 16, 1000, 3000, 45_000
 LEARNING_RATE, WEIGHT_DECAY = 8e-3, 0.03

@@ -4,8 +4,8 @@ import math
 
 import cv2
 import numpy as np
-from chance import Array, Chance
 
+from chance import Array, Chance
 from frame import Effect, Frame, Stage, blur, cover, place, thrice
 
 
@@ -35,7 +35,7 @@ def foliage(chance: Chance, stage: Stage) -> Effect:
 
     def sway(frame: Frame) -> None:
         wind = calm + (1 - calm) * math.exp(-(((frame.time - gust) / 2) ** 2))
-        source = places
+        source: cv2.typing.MatLike = places
         for shape, reach, rate in modes:
             source = cv2.scaleAdd(shape, wind * reach * math.sin(rate * frame.time + rate * rate), source)
         frame.picture = frame.picture * (1 - sky) + daylight
@@ -56,7 +56,8 @@ def buckle(chance: Chance, stage: Stage) -> Effect:
     calm, gust = chance.scale(0.05, 0.7), chance(stage.empty_seconds, stage.seconds)
 
     def bend(frame: Frame) -> None:
-        wind, source = calm + (1 - calm) * math.exp(-(((frame.time - gust) / 2.5) ** 2)), places
+        wind = calm + (1 - calm) * math.exp(-(((frame.time - gust) / 2.5) ** 2))
+        source: cv2.typing.MatLike = places
         for shape, reach, rate, phase in modes:
             source = cv2.scaleAdd(shape, wind * reach * math.sin(rate * frame.time + phase), source)
         frame.picture = cv2.remap(frame.picture, source, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
