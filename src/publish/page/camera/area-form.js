@@ -59,33 +59,34 @@ export function editArea(stage, area, store) {
   update();
   stage.element.scrollIntoView({ block: "nearest" });
   (add.hidden ? name : add).focus({ preventScroll: true });
-  return new Promise((resolve) => {
-    function close() {
-      sketch.element.remove();
-      form.remove();
-      resolve();
+  /** @type {PromiseWithResolvers<void>} */
+  const { promise, resolve } = Promise.withResolvers();
+  function close() {
+    sketch.element.remove();
+    form.remove();
+    resolve();
+  }
+  form.onreset = close;
+  form.onkeydown = ({ key }) => {
+    if (key === "Escape") close();
+  };
+  sketch.element.onkeydown = (event) => {
+    if (event.key === "Escape") close();
+    if (event.key !== "Enter") return;
+    // Otherwise the key would go on to press whatever gets the focus next.
+    event.preventDefault();
+    submit.click();
+  };
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    if (submit.ariaDisabled) return;
+    submit.ariaDisabled = "true";
+    try {
+      if (await store({ kind: area.kind, name: name.value.trim(), polygon: sketch.corners })) close();
+    } catch (error) {
+      setText(outcome, explain(error));
     }
-    form.onreset = close;
-    form.onkeydown = ({ key }) => {
-      if (key === "Escape") close();
-    };
-    sketch.element.onkeydown = (event) => {
-      if (event.key === "Escape") close();
-      if (event.key !== "Enter") return;
-      // Otherwise the key would go on to press whatever gets the focus next.
-      event.preventDefault();
-      submit.click();
-    };
-    form.onsubmit = async (event) => {
-      event.preventDefault();
-      if (submit.ariaDisabled) return;
-      submit.ariaDisabled = "true";
-      try {
-        if (await store({ kind: area.kind, name: name.value.trim(), polygon: sketch.corners })) close();
-      } catch (error) {
-        setText(outcome, explain(error));
-      }
-      submit.ariaDisabled = null;
-    };
-  });
+    submit.ariaDisabled = null;
+  };
+  return promise;
 }

@@ -80,8 +80,9 @@ export class Timeline {
     const percent = (time) => 100 * Math.min(1, Math.max(0, (time - since) / (until - since)));
 
     const rows = this.#rowsOf([...cameras, ...visits.map((visit) => visit.camera)]);
+    const visitsOf = Map.groupBy(visits.toReversed(), (visit) => visit.camera);
     for (const { camera, tally, track, barsOf } of rows) {
-      const own = visits.filter((visit) => visit.camera === camera).reverse();
+      const own = visitsOf.get(camera) ?? [];
       const bars = barsOf(own);
       own.forEach(({ start, end, duration }, index) => {
         const [left, right] = [percent(Date.parse(start)), percent(end ? Date.parse(end) : until)];

@@ -111,8 +111,7 @@ export function place(element, [x, y]) {
  * @param {Element[]} children
  */
 export function arrange(parent, children) {
-  const wanted = new Set(children);
-  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  for (const child of new Set(parent.children).difference(new Set(children))) child.remove();
   children.forEach((child, index) => {
     if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
   });
