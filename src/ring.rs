@@ -20,7 +20,7 @@ pub enum Overflow {
 pub struct Closed;
 
 #[derive(Default)]
-struct Shared {
+struct RingState {
     dropped: AtomicU64,
     closed: AtomicBool,
 }
@@ -29,14 +29,14 @@ struct Shared {
 pub fn ring<T>(capacity: usize, overflow: Overflow) -> (Producer<T>, Consumer<T>) {
     let (sender, receiver) = crossbeam_channel::bounded(capacity.max(1));
     let oldest = (overflow == Overflow::DropOldest).then(|| receiver.clone());
-    let shared = Arc::new(Shared::default());
+    let shared = Arc::new(RingState::default());
     (Producer { sender, oldest, shared: shared.clone() }, Consumer { receiver, shared })
 }
 
 pub struct Producer<T> {
     sender: Sender<T>,
     oldest: Option<Receiver<T>>,
-    shared: Arc<Shared>,
+    shared: Arc<RingState>,
 }
 
 impl<T> Producer<T> {
@@ -55,7 +55,7 @@ impl<T> Producer<T> {
 
 pub struct Consumer<T> {
     receiver: Receiver<T>,
-    shared: Arc<Shared>,
+    shared: Arc<RingState>,
 }
 
 impl<T> Consumer<T> {

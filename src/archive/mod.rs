@@ -21,7 +21,7 @@ pub use store::{
 use tokio::sync::oneshot;
 
 use self::clips::ClipFolder;
-use self::writer::{Change, Job, Scribe};
+use self::writer::{Amendment, Job, Scribe};
 use crate::config::{ClipLimits, HistorySettings};
 use crate::events::Event;
 use crate::mask::Polygon;
@@ -104,14 +104,14 @@ impl Archive {
 
     /// Nothing more may be recorded under the old name.
     pub fn rename(&self, old: &str, new: &str) {
-        self.send(Job::Change(Change::Rename { old: old.into(), new: new.into() }));
+        self.send(Job::Amend(Amendment::Rename { old: old.into(), new: new.into() }));
     }
 
     /// A new area is blanked in the camera's snapshots for good, and its clips so far are deleted.
     pub fn set_privacy(&self, camera: &str, privacy: &[Polygon]) {
         self.common.privacy.lock().insert(camera.into(), privacy.into());
         let last_visit = *self.common.last_visit_id.lock();
-        self.send(Job::Change(Change::Privacy { camera: camera.into(), privacy: privacy.into(), last_visit }));
+        self.send(Job::Amend(Amendment::Privacy { camera: camera.into(), privacy: privacy.into(), last_visit }));
     }
 
     /// Waits until the writing thread has dealt with all that it has been given, unless it is far behind.

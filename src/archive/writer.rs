@@ -25,13 +25,13 @@ const MEGABYTE: u64 = 1_000_000;
 pub(super) enum Job {
     Events(Vec<EventRecord>, Option<Arc<Snapshot>>),
     Visit(VisitRecord, Option<Arc<Snapshot>>),
-    Change(Change),
+    Amend(Amendment),
     Signal(oneshot::Sender<()>),
     Close,
 }
 
-/// Unlike a record, a change is tried until it works.
-pub(super) enum Change {
+/// Unlike a record, an amendment is tried until it works.
+pub(super) enum Amendment {
     Rename {
         old: String,
         new: String,
@@ -48,7 +48,7 @@ pub(super) struct Scribe {
     common: Arc<Common>,
     /// `None` until the file has been opened, and again once it has been set aside.
     store: Option<Store>,
-    changes: VecDeque<Change>,
+    amendments: VecDeque<Amendment>,
     clock: SteadyClock,
     clock_saved: Option<Instant>,
     clips_pruned: Option<Instant>,
@@ -59,8 +59,8 @@ impl Scribe {
     /// Takes up where the last daemon left off, and gives the ends that it owed.
     pub fn recover(common: Arc<Common>) -> (Self, Vec<Event>) {
         let clock = SteadyClock::new(Timestamp::now(), Instant::now());
-        let (store, changes, clock_saved, clips_pruned, are_clips_stuck) = Default::default();
-        let mut scribe = Self { common, store, changes, clock, clock_saved, clips_pruned, are_clips_stuck };
+        let (store, amendments, clock_saved, clips_pruned, are_clips_stuck) = Default::default();
+        let mut scribe = Self { common, store, amendments, clock, clock_saved, clips_pruned, are_clips_stuck };
         let late_ends = scribe.with_store(0, |scribe, store| {
             scribe.clock = SteadyClock::new(store.last_time()?.unwrap_or_else(Timestamp::now), Instant::now());
             *scribe.common.last_visit_id.lock() = store.last_visit_id()?;
@@ -85,7 +85,7 @@ impl Scribe {
                     let jpeg = self.encode(best_frame, &visit.camera);
                     self.with_store(0, |_, store| Ok(store.put_visit(&visit, jpeg.as_ref())?));
                 }
-                Ok(Job::Change(change)) => self.changes.push_back(change),
+                Ok(Job::Amend(amendment)) => self.amendments.push_back(amendment),
                 Ok(Job::Signal(done)) => _ = done.send(()),
                 Ok(Job::Close) | Err(RecvTimeoutError::Disconnected) => break,
                 Err(RecvTimeoutError::Timeout) => {}
@@ -108,7 +108,7 @@ impl Scribe {
         let common = self.common.clone();
         let exists = common.path.exists();
         if !exists && !common.status.lock().history.enabled {
-            self.changes.clear();
+            self.amendments.clear();
             return None;
         }
         // Somebody may have deleted the file to make room.
@@ -129,14 +129,18 @@ impl Scribe {
     fn open(&mut self) -> anyhow::Result<Store> {
         let store = Store::open(&self.common.path)?;
         let (areas, last_visit) = (self.common.privacy.lock().clone(), *self.common.last_visit_id.lock());
-        self.changes.extend(areas.into_iter().map(|(camera, privacy)| Change::Privacy { camera, privacy, last_visit }));
+        self.amendments.extend(areas.into_iter().map(|(camera, privacy)| Amendment::Privacy {
+            camera,
+            privacy,
+            last_visit,
+        }));
         Ok(store)
     }
 
     /// Only a record shows that all is well again, since tidying may have had nothing to write.
     fn note_success(&self) {
         let mut status = self.common.status.lock();
-        if self.changes.is_empty() && status.problem.take().is_some() {
+        if self.amendments.is_empty() && status.problem.take().is_some() {
             tracing::info!("the history is being written again; {} events have been lost", status.lost_events);
         }
     }
@@ -152,8 +156,8 @@ impl Scribe {
 
     fn tidy_store(&mut self, store: &mut Store) -> anyhow::Result<bool> {
         // Either may be what makes room for the other.
-        let (changed, pruned) = (self.make_changes(store), self.prune(store));
-        changed?;
+        let (amended, pruned) = (self.amend(store), self.prune(store));
+        amended?;
         let has_more = pruned? | store.blank_step()?;
         if is_due(&mut self.clock_saved, CLOCK_SAVING_PACE) {
             store.set_last_time(self.clock.believed())?;
@@ -161,11 +165,11 @@ impl Scribe {
         Ok(has_more)
     }
 
-    fn make_changes(&mut self, store: &mut Store) -> anyhow::Result<()> {
-        while let Some(change) = self.changes.front() {
-            match change {
-                Change::Rename { old, new } => store.rename(old, new)?,
-                Change::Privacy { camera, privacy, last_visit } => {
+    fn amend(&mut self, store: &mut Store) -> anyhow::Result<()> {
+        while let Some(amendment) = self.amendments.front() {
+            match amendment {
+                Amendment::Rename { old, new } => store.rename(old, new)?,
+                Amendment::Privacy { camera, privacy, last_visit } => {
                     if !store.new_areas(camera, privacy)?.is_empty() {
                         self.remove_clips(store, camera, *last_visit)?;
                         disk::discard_aside(&self.common.path)?;
@@ -173,7 +177,7 @@ impl Scribe {
                     store.set_areas(camera, privacy)?;
                 }
             }
-            self.changes.pop_front();
+            self.amendments.pop_front();
         }
         Ok(())
     }

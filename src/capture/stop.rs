@@ -18,13 +18,13 @@ impl Stop {
 
     /// A guard that fires the signal when it is dropped, as it is with a future that is cancelled.
     pub fn on_drop(&self) -> impl Drop + Send + use<> {
-        struct Guard(Stop);
-        impl Drop for Guard {
+        struct StopOnDrop(Stop);
+        impl Drop for StopOnDrop {
             fn drop(&mut self) {
                 self.0.stop();
             }
         }
-        Guard(self.clone())
+        StopOnDrop(self.clone())
     }
 
     pub fn is_stopped(&self) -> bool {

@@ -7,13 +7,13 @@ use super::UsageError;
 use crate::config::Config;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct CheckArgs {
     /// The configuration file
     #[arg(long, value_name = "FILE")]
     config: PathBuf,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: CheckArgs) -> anyhow::Result<()> {
     let config = Config::load(&args.config).map_err(|error| UsageError(error.to_string()))?;
     let mut out = std::io::stdout().lock();
     writeln!(

@@ -10,7 +10,7 @@ use super::still::{Still, output_format};
 use crate::signal::demix::{Estimator, Separation};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct DemixArgs {
     /// One mixture: PNG, JPEG, BMP or PNM
     a: PathBuf,
     /// The other mixture, of the same size and aligned with the first
@@ -20,11 +20,11 @@ pub struct Args {
     out: PathBuf,
     /// How to find the mixing
     #[arg(long, value_name = "M", default_value = "derivative")]
-    method: Method,
+    method: DemixMethod,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Method {
+enum DemixMethod {
     /// ICA on derivatives
     Derivative,
     /// ICA on the sparsest wavelet packets
@@ -37,7 +37,7 @@ enum Method {
     Nonlinear,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: DemixArgs) -> Result<()> {
     let outputs = ["source1.png", "source2.png"].map(|name| args.out.join(name));
     for output in &outputs {
         output_format(output, &[&args.a, &args.b])?;
@@ -46,11 +46,11 @@ pub fn run(args: Args) -> Result<()> {
     let greys = [a.grey(), b.grey()];
     let mixtures = greys.each_ref().map(|grey| grey.view());
     let separation = match args.method {
-        Method::Derivative => Separation::linear(&mixtures, Estimator::Derivative),
-        Method::Wavelet => Separation::linear(&mixtures, Estimator::Wavelet),
-        Method::Cluster => Separation::linear(&mixtures, Estimator::Cluster),
-        Method::Density => Separation::linear(&mixtures, Estimator::Density),
-        Method::Nonlinear => Separation::nonlinear(&mixtures),
+        DemixMethod::Derivative => Separation::linear(&mixtures, Estimator::Derivative),
+        DemixMethod::Wavelet => Separation::linear(&mixtures, Estimator::Wavelet),
+        DemixMethod::Cluster => Separation::linear(&mixtures, Estimator::Cluster),
+        DemixMethod::Density => Separation::linear(&mixtures, Estimator::Density),
+        DemixMethod::Nonlinear => Separation::nonlinear(&mixtures),
     };
     let separation =
         separation.with_context(|| format!("cannot separate {} and {}", args.a.display(), args.b.display()))?;

@@ -9,7 +9,7 @@ use super::still::{Still, output_format};
 use crate::signal::denoise::{denoise, estimate_sigma};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct DenoiseArgs {
     /// A grey or colour picture: PNG, JPEG, BMP or PNM
     #[arg(value_name = "IN")]
     input: PathBuf,
@@ -21,7 +21,7 @@ pub struct Args {
     sigma: Option<f32>,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: DenoiseArgs) -> Result<()> {
     let format = output_format(&args.output, &[&args.input])?;
     let mut still = Still::read(&args.input)?;
     still.swap_colour_basis();

@@ -26,33 +26,33 @@ use crate::daemon::journal::Log;
 #[command(version, about)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Task,
     /// How much to log to standard error: off, error, warn, info or debug
     #[arg(long, global = true, value_name = "LEVEL", default_value = "info", display_order = 100)]
     log: LevelFilter,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum Task {
     /// Replay a recording as fast as possible, and write its masks, events or an overlay
-    Segment(segment::Args),
+    Segment(segment::SegmentArgs),
     /// Find the visits in recordings and folders of them, and cut them out
-    Scan(scan::Args),
+    Scan(scan::ScanArgs),
     /// Score models against ground truth
-    Eval(eval::Args),
+    Eval(eval::EvalArgs),
     /// Time the models and their stages beside OpenCV's, on the same frames
-    Bench(bench::Args),
+    Bench(bench::BenchArgs),
     /// Run the daemon: watch cameras, and publish their masks and events
-    Run(run::Args),
+    Run(run::RunArgs),
     /// Validate a configuration without starting anything
-    Check(check::Args),
+    Check(check::CheckArgs),
     /// Separate two mixed pictures
-    Demix(demix::Args),
+    Demix(demix::DemixArgs),
     /// Remove noise from one picture with BLS-GSM
-    Denoise(denoise::Args),
+    Denoise(denoise::DenoiseArgs),
 }
 
-impl Command {
+impl Task {
     fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Segment(args) => segment::run(args),

@@ -15,7 +15,7 @@ use crate::publish::files::Destinations;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("cameras").required(true).args(["source", "config"]))]
-pub struct Args {
+pub struct RunArgs {
     /// An RTSP or HTTP-MJPEG URL, /dev/videoN, or a file, which loops at its own speed
     source: Option<String>,
     /// The configuration file, which SIGHUP reloads
@@ -34,7 +34,7 @@ pub struct Args {
     state_dir: Option<String>,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: RunArgs) -> anyhow::Result<()> {
     let mut scratch = None;
     let (file, model) = match (&args.config, &args.state_dir) {
         (Some(path), _) => (ConfigFile::read(path).map_err(UsageError::new)?, args.model),
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     daemon::run(Launch { file, config, model, outputs: args.outputs, or_any_port })
 }
 
-impl Args {
+impl RunArgs {
     /// The configuration that the command line stands for. The page can change it like any other.
     fn describe_source(&self, state_dir: &str) -> ConfigFile {
         let source = self.source.clone().unwrap_or_default();

@@ -7,12 +7,12 @@ use std::time::Instant;
 use crate::capture::{Parcel, VideoTrack};
 
 /// A keyframe and the packets that build on it.
-type Group = Vec<Parcel>;
+type GroupOfPictures = Vec<Parcel>;
 
 pub(super) struct Reel {
     seconds: f64,
     max_bytes: usize,
-    groups: VecDeque<Group>,
+    groups: VecDeque<GroupOfPictures>,
     bytes: usize,
     /// The present connection, and what is added to its times.
     track: Option<(Arc<VideoTrack>, f64)>,
@@ -52,7 +52,7 @@ impl Reel {
     pub fn keep(&mut self, parcel: Parcel) {
         if parcel.packet.is_key() {
             self.thin();
-            self.groups.push_back(Group::new());
+            self.groups.push_back(GroupOfPictures::new());
         }
         let (Some(group), oldest) = (self.groups.back_mut(), parcel.time - self.seconds) else { return };
         self.bytes += parcel.bytes();

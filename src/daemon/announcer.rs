@@ -66,23 +66,23 @@ impl Announcer {
         detection: Option<&Detection>,
     ) -> Vec<Arc<Event>> {
         let (setup, is_armed) = (self.feed.setup(), self.feed.health.lock().switches.armed);
-        let (mut completed, mut groups) = (Vec::new(), Vec::<Group>::new());
+        let (mut completed, mut batches) = (Vec::new(), Vec::<EventBatch>::new());
         for mut event in events {
             event.wall_time = Some(wall_time);
             let best_frame = self.follow_visit(&mut event, shot.zip(detection));
             let fired = boxes_that_fired(&event.kind);
-            let mut group = groups.pop_if(|last| last.boxes == fired).unwrap_or_else(|| {
+            let mut batch = batches.pop_if(|last| last.boxes == fired).unwrap_or_else(|| {
                 let snapshot = shot.filter(|_| is_armed).map(|shot| shot.marked(fired, &setup.settings.privacy));
-                Group { boxes: fired.into(), snapshot, records: Vec::new() }
+                EventBatch { boxes: fired.into(), snapshot, records: Vec::new() }
             });
-            if let (EventKind::MotionStart { .. }, Some(snapshot)) = (&event.kind, &group.snapshot) {
+            if let (EventKind::MotionStart { .. }, Some(snapshot)) = (&event.kind, &batch.snapshot) {
                 self.feed.keep_snapshot(Occasion::Motion, snapshot.clone(), None);
             }
-            group.records.push(EventRecord { outline: outline(&event, &setup.settings), event: event.clone() });
-            completed.push((Arc::new(event), best_frame.or(group.snapshot.clone())));
-            groups.push(group);
+            batch.records.push(EventRecord { outline: outline(&event, &setup.settings), event: event.clone() });
+            completed.push((Arc::new(event), best_frame.or(batch.snapshot.clone())));
+            batches.push(batch);
         }
-        for Group { snapshot, records, .. } in groups {
+        for EventBatch { snapshot, records, .. } in batches {
             self.audience.archive.record_events(records, snapshot);
         }
         for (event, snapshot) in completed.iter().filter(|_| is_armed) {
@@ -135,7 +135,7 @@ impl Announcer {
 }
 
 /// Events in a row that have the same picture.
-struct Group {
+struct EventBatch {
     boxes: Vec<Blob>,
     snapshot: Option<Arc<Snapshot>>,
     records: Vec<EventRecord>,

@@ -40,7 +40,7 @@ impl Outline {
     }
 
     /// Adds the step from the pixel `inside` to that `outside`.
-    fn cross(&mut self, evidence: &Evidence, inside: [usize; 2], outside: [usize; 2]) {
+    fn cross(&mut self, evidence: &Scenery, inside: [usize; 2], outside: [usize; 2]) {
         let [now, before] = evidence.pictures.map(|picture| {
             let [a, b] = [inside, outside].map(|[x, y]| {
                 let [luma, u, v] = picture.row(y);
@@ -61,7 +61,7 @@ impl Outline {
 }
 
 /// What blobs of cells are judged on.
-pub struct Evidence<'a> {
+pub struct Scenery<'a> {
     /// The frame and the background, with this many pixels on the side of a cell.
     pub pictures: [&'a Picture<'a>; 2],
     pub cell: usize,
@@ -71,7 +71,7 @@ pub struct Evidence<'a> {
     pub support: &'a Raster,
 }
 
-impl Evidence<'_> {
+impl Scenery<'_> {
     /// Adds the ghosts among the blobs of `still`, a part of `objects`, to `ghosts`.
     pub fn mark_ghosts(&self, blobs: &Blobs, [still, objects]: [&BitMask; 2], ghosts: &mut BitMask) {
         let (size, half) = (self.pictures[0].size(), self.cell as isize / 2);

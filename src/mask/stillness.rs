@@ -160,7 +160,7 @@ impl Stillness {
         self.blobs.fill(gone, true, |index| staying[index] > STAYING_SHARE * self.blobs.blobs()[index].area as f32);
         self.cleaner.despeckle(still);
         self.blobs.label(still);
-        let scene = ghost::Evidence {
+        let scene = ghost::Scenery {
             pictures,
             cell,
             contrast: step.tones.contrast,

@@ -30,13 +30,13 @@ impl From<opencv::Error> for ModelError {
     }
 }
 
-enum Subtractor {
+enum PeerModel {
     Mog2(Ptr<video::BackgroundSubtractorMOG2>),
     Knn(Ptr<video::BackgroundSubtractorKNN>),
 }
 
 pub struct Peer {
-    subtractor: Subtractor,
+    subtractor: PeerModel,
     size: Size,
     frames: u32,
     scene: Background,
@@ -50,16 +50,16 @@ pub struct Peer {
 
 impl Peer {
     pub fn mog2(start: Start) -> Result<Self, ModelError> {
-        Self::new(Subtractor::Mog2(video::create_background_subtractor_mog2(HISTORY, MOG2_THRESHOLD, true)?), start)
+        Self::new(PeerModel::Mog2(video::create_background_subtractor_mog2(HISTORY, MOG2_THRESHOLD, true)?), start)
     }
 
     pub fn knn(start: Start) -> Result<Self, ModelError> {
         // KNN draws on the thread's generator, so a replay would depend on what ran before it.
         core::set_rng_seed(0)?;
-        Self::new(Subtractor::Knn(video::create_background_subtractor_knn(HISTORY, KNN_THRESHOLD, true)?), start)
+        Self::new(PeerModel::Knn(video::create_background_subtractor_knn(HISTORY, KNN_THRESHOLD, true)?), start)
     }
 
-    fn new(subtractor: Subtractor, Start { background, is_given }: Start) -> Result<Self, ModelError> {
+    fn new(subtractor: PeerModel, Start { background, is_given }: Start) -> Result<Self, ModelError> {
         let (size, scene) = (background.picture.size(), background.clone());
         let ycrcb = Mat::new_rows_cols_with_default(size.height as i32, size.width as i32, CV_8UC3, Scalar::all(0.0))?;
         let [bgr, labels, objects, cleaned] = Default::default();
@@ -90,11 +90,11 @@ impl Peer {
         let scale = f64::from(tolerance * tolerance);
         self.frames = self.frames.saturating_add(1);
         match &mut self.subtractor {
-            Subtractor::Mog2(mog2) => {
+            PeerModel::Mog2(mog2) => {
                 mog2.set_var_threshold(MOG2_THRESHOLD * scale)?;
                 BackgroundSubtractorTrait::apply(mog2, &self.bgr, &mut self.labels, rate)
             }
-            Subtractor::Knn(knn) => {
+            PeerModel::Knn(knn) => {
                 knn.set_dist2_threshold(KNN_THRESHOLD * scale)?;
                 BackgroundSubtractorTrait::apply(knn, &self.bgr, &mut self.labels, rate)
             }
@@ -104,8 +104,8 @@ impl Peer {
     fn fetch_background(&mut self) -> opencv::Result<()> {
         let [mut bgr, mut ycrcb]: [Mat; 2] = Default::default();
         match &self.subtractor {
-            Subtractor::Mog2(mog2) => mog2.get_background_image(&mut bgr)?,
-            Subtractor::Knn(knn) => knn.get_background_image(&mut bgr)?,
+            PeerModel::Mog2(mog2) => mog2.get_background_image(&mut bgr)?,
+            PeerModel::Knn(knn) => knn.get_background_image(&mut bgr)?,
         }
         imgproc::cvt_color_def(&bgr, &mut ycrcb, imgproc::COLOR_BGR2YCrCb)?;
         let [luma_table, chroma_table] = range_tables(self.scene.picture.view().range(), f32::recip);
@@ -185,9 +185,9 @@ impl Model for Peer {
         self.size.area()
             * match self.subtractor {
                 // Five modes of weight, variance and three means as floats, and a count.
-                Subtractor::Mog2(_) => 5 * 5 * 4 + 1,
+                PeerModel::Mog2(_) => 5 * 5 * 4 + 1,
                 // Three sets of seven samples with a flag, and six counters.
-                Subtractor::Knn(_) => 3 * 7 * 4 + 6,
+                PeerModel::Knn(_) => 3 * 7 * 4 + 6,
             }
     }
 }

@@ -9,7 +9,7 @@ pub const OBJECT: u8 = 255;
 pub const SHADOW: u8 = 50;
 
 /// Across and down, both in picture heights, so that shapes keep their proportions.
-pub type Point = [f32; 2];
+pub type Spot = [f32; 2];
 
 /// Y above black, and U and V about grey, so that scaling it changes only the light.
 #[derive(Clone, Copy, Debug)]
@@ -46,19 +46,19 @@ impl Tint {
 #[derive(Clone, Copy, Debug)]
 pub enum Shape {
     /// Everything within a radius of the line between two points.
-    Stroke(Point, Point, f32),
+    Stroke(Spot, Spot, f32),
     /// Two opposite corners, and the radius that rounds them.
-    Box(Point, Point, f32),
+    Box(Spot, Spot, f32),
 }
 
 impl Shape {
-    pub fn disc(centre: Point, radius: f32) -> Self {
+    pub fn disc(centre: Spot, radius: f32) -> Self {
         Self::Stroke(centre, centre, radius)
     }
 
     /// The distance to the outline, negative inside.
     #[inline]
-    fn distance(self, [x, y]: Point) -> f32 {
+    fn distance(self, [x, y]: Spot) -> f32 {
         let length = |x: f32, y: f32| (x * x + y * y).sqrt();
         match self {
             Self::Stroke(a, b, radius) => {
@@ -132,7 +132,7 @@ impl Canvas {
         self.paint(shape, brush, |_| colour);
     }
 
-    pub fn paint(&mut self, shape: Shape, brush: Brush, colour: impl Fn(Point) -> Tint) {
+    pub fn paint(&mut self, shape: Shape, brush: Brush, colour: impl Fn(Spot) -> Tint) {
         let size = self.picture.size();
         let pixel = (size.height as f32).recip();
         let edge = brush.blur.max(pixel);

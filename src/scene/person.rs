@@ -1,6 +1,6 @@
 //! Walking figures and their bags.
 
-use super::canvas::{Brush, Canvas, Point, Shape, Tint};
+use super::canvas::{Brush, Canvas, Shape, Spot, Tint};
 use super::pose::Pose;
 use super::texture::smooth;
 
@@ -36,7 +36,7 @@ pub fn paint(canvas: &mut Canvas, pose: &Pose, clothes: Clothes, is_working: boo
     let phase = pose.travelled / STRIDE * std::f32::consts::TAU;
     let vigour = if pose.moving { 1.0 } else { 0.12 };
     let bend =
-        |[forwards, up]: Point, angle: f32, length: f32| [forwards + angle.sin() * length, up - angle.cos() * length];
+        |[forwards, up]: Spot, angle: f32, length: f32| [forwards + angle.sin() * length, up - angle.cos() * length];
     // The far side of the body comes first, and darker.
     for (side, light) in [(-1.0, 0.82), (1.0, 1.0)] {
         let swing = side * vigour * phase.sin();

@@ -1,6 +1,6 @@
 //! The empty scene: sky, houses, trees, a road and a paved square in front.
 
-use super::canvas::{Brush, Canvas, Point, Shape, Tint};
+use super::canvas::{Brush, Canvas, Shape, Spot, Tint};
 use super::texture::{cell, ease, mix, rough, smooth};
 
 /// The heights at which each strip of ground begins.
@@ -80,7 +80,7 @@ fn house(canvas: &mut Canvas, left: f32, bays: u32, storeys: u32, seed: u32) {
 }
 
 /// Slabs in perspective, at a point measured from the middle of the picture's top.
-fn paving([x, y]: Point, seed: u32) -> Tint {
+fn paving([x, y]: Spot, seed: u32) -> Tint {
     let depth = (y - 0.3).recip();
     let row = depth * 9.0;
     let column = x * depth * 5.0 + 500.0 + (row as i32 % 2) as f32 / 2.0;
@@ -91,7 +91,7 @@ fn paving([x, y]: Point, seed: u32) -> Tint {
 }
 
 /// A crown of leaves, each tuft moved by `sway` of its place.
-pub fn leaves(canvas: &mut Canvas, centre: Point, radius: f32, seed: u32, sway: impl Fn(Point) -> Point) {
+pub fn leaves(canvas: &mut Canvas, centre: Spot, radius: f32, seed: u32, sway: impl Fn(Spot) -> Spot) {
     for tuft in 0..170 {
         let (reach, angle) = (cell(seed, tuft, 0).abs().sqrt(), cell(seed, tuft, 1) * std::f32::consts::PI);
         let (across, down) = (reach * angle.cos(), reach * angle.sin());

@@ -26,7 +26,7 @@ use crate::workers::{Workers, simd_levels};
 const STRETCH: usize = 25;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct BenchArgs {
     /// A video file, a folder of numbered images, or - for standard input
     input: OsString,
     /// The models to time, separated by commas; opencv-mog2 always runs [default: all]
@@ -59,7 +59,7 @@ fn parse_size(text: &str) -> Result<Size, String> {
     size.ok_or_else(|| format!("expected a size such as 1920x1080, with sides of 1 to {MAX_SIDE}"))
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: BenchArgs) -> Result<()> {
     let (simd, workers) = workers(&args)?;
     let wanted = |kind: &ModelKind| args.models.is_empty() || args.models.contains(kind) || *kind == report::BASELINE;
     let mut runners: Vec<_> = (ModelKind::value_variants().iter().copied().filter(wanted))
@@ -92,7 +92,7 @@ pub fn run(args: Args) -> Result<()> {
     Ok(std::io::stdout().write_all(text.as_bytes())?)
 }
 
-fn workers(args: &Args) -> Result<(&'static str, Workers)> {
+fn workers(args: &BenchArgs) -> Result<(&'static str, Workers)> {
     let (workers, levels) = (Workers::new(args.threads.into())?, simd_levels());
     let usual = std::mem::discriminant(&workers.level());
     let chosen = levels.iter().find(|(name, level)| match &args.simd {
@@ -117,7 +117,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn open(source: &Source, args: &Args) -> Result<Self> {
+    fn open(source: &Source, args: &BenchArgs) -> Result<Self> {
         ensure!(!source.is_live(), UsageError("expected a recording, not a live camera".into()));
         Ok(Self {
             capture: Capture::open(source, &Options::default(), &Stop::default())?,

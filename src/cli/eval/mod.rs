@@ -19,7 +19,7 @@ use crate::model::ModelKind;
 use crate::pipeline::Settings;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct EvalArgs {
     /// A CDnet video's folder, a folder with input.* beside truth.mkv or numbered pictures in groundtruth, or a folder of such folders
     #[arg(required = true, value_name = "DIR")]
     folders: Vec<PathBuf>,
@@ -40,7 +40,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: EvalArgs) -> Result<()> {
     let mut clips = Vec::new();
     for folder in &args.folders {
         clips.extend(LabelledClip::find(folder)?);

@@ -25,7 +25,7 @@ use crate::capture::{Source, Stop};
 use crate::publish::files::is_stdout;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ScanArgs {
     /// Video files, and folders to search for them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -52,7 +52,7 @@ pub struct Args {
     threads: Option<NonZeroU16>,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: ScanArgs) -> anyhow::Result<()> {
     let (settings, options) = args.detector.resolve(&Source::Stdin)?;
     let recordings = Recordings::find(&args.paths, args.clips.as_deref());
     recordings.passed_over().inspect(|others| tracing::info!("{others}"));

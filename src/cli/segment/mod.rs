@@ -23,7 +23,7 @@ use crate::workers::Workers;
 const MAX_DEFAULT_THREADS: usize = 4;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SegmentArgs {
     /// A video file, a folder of numbered images, or - for standard input
     input: OsString,
     #[command(flatten)]
@@ -38,7 +38,7 @@ pub struct Args {
     threads: Option<NonZeroU8>,
 }
 
-impl Args {
+impl SegmentArgs {
     fn source(&self) -> Result<Source, UsageError> {
         let source = Source::parse(&self.input).map_err(UsageError::new)?;
         if source.is_live() {
@@ -58,7 +58,7 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: SegmentArgs) -> anyhow::Result<()> {
     let source = args.source()?;
     let (settings, options) = args.detector.resolve(&source)?;
     let outputs = Destinations { background: args.background.clone(), ..args.outputs.clone() };

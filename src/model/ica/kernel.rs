@@ -11,7 +11,7 @@ pub const GAIN_BITS: u32 = 12;
 
 /// The constants of one frame. Offsets and thresholds are source values.
 #[derive(Clone, Copy)]
-pub struct Rules {
+pub struct SourceRules {
     pub gain: i16,
     /// For Y, U and V, with black and neutral taken into account.
     pub offsets: [i16; 3],
@@ -26,7 +26,7 @@ pub fn detect<S: Simd>(
     simd: S,
     [frame, reference]: [[&[u8]; 3]; 2],
     spread: &[u8],
-    rules: &Rules,
+    rules: &SourceRules,
     foreground: &mut [u64],
 ) {
     foreground.fill(0);
@@ -41,7 +41,7 @@ pub fn detect<S: Simd>(
 }
 
 #[inline(always)]
-fn source<S: Simd>(frame: Vector<S>, reference: Vector<S>, rules: &Rules, channel: usize) -> Vector<S> {
+fn source<S: Simd>(frame: Vector<S>, reference: Vector<S>, rules: &SourceRules, channel: usize) -> Vector<S> {
     let scaled =
         lanes::multiply_high(reference << (16 + SOURCE_BITS - GAIN_BITS), Vector::splat(frame.simd, rules.gain));
     // The camera clips what the reference would become.

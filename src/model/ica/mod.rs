@@ -18,8 +18,8 @@ mod row;
 use fearless_simd::dispatch;
 
 pub use self::given::ReferencePicture;
-use self::kernel::{GAIN_BITS, Rules, SOURCE_BITS};
-use self::row::Row;
+use self::kernel::{GAIN_BITS, SOURCE_BITS, SourceRules};
+use self::row::RowFit;
 use super::spans::Spans;
 use super::training::Training;
 use super::{Model, ModelError, ModelSettings, Start};
@@ -59,7 +59,7 @@ pub struct Ica {
     thumbnailer: Thumbnailer,
     /// Of the reference and of the frame.
     thumbnails: [Colour; 2],
-    row: Row,
+    row: RowFit,
     /// Stream seconds since the row was estimated, and its misfit then.
     estimated: (f32, f32),
     stale_for: f32,
@@ -87,7 +87,7 @@ impl Ica {
             estimator: settings.estimator,
             thumbnailer,
             thumbnails: [thumbnail.clone(), thumbnail],
-            row: Row { gain: 1.0, offset: 0.0, misfit: 0.0 },
+            row: RowFit { gain: 1.0, offset: 0.0, misfit: 0.0 },
             estimated: (ESTIMATE_SECONDS, 0.0),
             stale_for: 0.0,
             scratch: Vec::new(),
@@ -98,10 +98,10 @@ impl Ica {
     fn follow(&mut self, picture: &Picture, step: &Step) {
         let [reference, frame] = &mut self.thumbnails;
         self.thumbnailer.make(step.level(), picture, frame);
-        self.row = Row::with_gain(self.row.gain, reference, frame, &mut self.scratch);
+        self.row = RowFit::with_gain(self.row.gain, reference, frame, &mut self.scratch);
         self.estimated.0 += step.seconds;
         if self.estimated.0 >= ESTIMATE_SECONDS || self.row.misfit > WORSE * self.estimated.1 + GOOD_FIT / 2.0 {
-            self.row = Row::estimate(self.estimator, reference, frame, &mut self.scratch);
+            self.row = RowFit::estimate(self.estimator, reference, frame, &mut self.scratch);
             self.estimated = (0.0, self.row.misfit);
         }
     }
@@ -122,10 +122,10 @@ impl Ica {
     }
 }
 
-fn rules(row: Row, black: f32, threshold: f32, tolerance: f32) -> Rules {
+fn rules(row: RowFit, black: f32, threshold: f32, tolerance: f32) -> SourceRules {
     let source_value = |levels: f32| (levels * f32::from(1u8 << SOURCE_BITS)).round().clamp(-16_000.0, 16_000.0) as i16;
     let neutral = 128.0 * (1.0 - row.gain);
-    Rules {
+    SourceRules {
         gain: (row.gain * f32::from(1u16 << GAIN_BITS)) as i16,
         offsets: [row.offset + black * (1.0 - row.gain), neutral, neutral].map(source_value),
         threshold: source_value(threshold * tolerance),
@@ -159,7 +159,8 @@ impl Model for Ica {
         self.stale_for =
             if self.row.misfit > STALE_FIT { (self.stale_for + step.seconds).min(STALE_SECONDS) } else { 0.0 };
         if let Some((given, thumbnail, is_in_use @ false)) = self.given.as_mut().filter(|_| self.estimated.0 == 0.0)
-            && Row::with_gain(1.0, thumbnail, &self.thumbnails[1], &mut self.scratch).is_as_good_as(self.row, GOOD_FIT)
+            && RowFit::with_gain(1.0, thumbnail, &self.thumbnails[1], &mut self.scratch)
+                .is_as_good_as(self.row, GOOD_FIT)
         {
             self.reference.picture.copy_from(&given.view());
             *is_in_use = true;

@@ -11,14 +11,14 @@ const GAINS: std::ops::RangeInclusive<f32> = 0.1..=7.9;
 
 /// The foreground source is `frame - gain * reference - offset`, in luma above black.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Row {
+pub struct RowFit {
     pub gain: f32,
     pub offset: f32,
     /// The source's median absolute deviation: near zero where the row cancels the background.
     pub misfit: f32,
 }
 
-impl Row {
+impl RowFit {
     /// Separates the two thumbnails, and keeps the row that leaves the flattest background.
     pub fn estimate(estimator: Estimator, reference: &Colour, frame: &Colour, scratch: &mut Vec<f32>) -> Self {
         let mixtures = [reference, frame].map(luma_array);

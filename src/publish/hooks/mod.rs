@@ -59,7 +59,7 @@ struct Call {
 }
 
 #[derive(Default)]
-struct Tally {
+struct Outcomes {
     delivered: u64,
     failed: u64,
     problem: Option<String>,
@@ -69,7 +69,7 @@ struct Tally {
 struct Caller {
     hook: Hook,
     queue: Consumer<Call>,
-    tally: Mutex<Tally>,
+    outcomes: Mutex<Outcomes>,
     stop: Stop,
 }
 
@@ -112,16 +112,16 @@ impl Hooks {
 
     pub fn status(&self) -> Vec<HookStatus> {
         let status = |(number, RunningHook { caller, .. }): (usize, &RunningHook)| {
-            let tally = caller.tally.lock();
+            let outcomes = caller.outcomes.lock();
             HookStatus {
                 number,
                 target: caller.hook.to_string(),
                 events: caller.hook.events.clone(),
-                delivered: tally.delivered,
-                failed: tally.failed,
+                delivered: outcomes.delivered,
+                failed: outcomes.failed,
                 dropped: caller.queue.dropped(),
                 waiting: caller.queue.receiver().len(),
-                problem: tally.problem.clone(),
+                problem: outcomes.problem.clone(),
             }
         };
         (1..).zip(self.0.read().iter()).map(status).collect()
@@ -135,7 +135,7 @@ impl Hooks {
 
 fn start(hook: &Hook) -> std::io::Result<RunningHook> {
     let (calls, queue) = ring(QUEUE, Overflow::DropOldest);
-    let caller = Arc::new(Caller { hook: hook.clone(), queue, tally: Mutex::default(), stop: Stop::default() });
+    let caller = Arc::new(Caller { hook: hook.clone(), queue, outcomes: Mutex::default(), stop: Stop::default() });
     let own = caller.clone();
     let thread = std::thread::Builder::new().name("hook".into()).spawn(move || {
         while let Some(call) = own.queue.pop().filter(|_| !own.stop.is_stopped()) {
@@ -150,15 +150,15 @@ impl Caller {
         let mut wait = FIRST_RETRY;
         for retries_left in (0..=self.hook.retries).rev() {
             let Err(Setback { reason, is_final }) = self.attempt(call) else {
-                let mut tally = self.tally.lock();
-                tally.delivered += 1;
-                return tally
+                let mut outcomes = self.outcomes.lock();
+                outcomes.delivered += 1;
+                return outcomes
                     .problem
                     .take()
                     .into_iter()
                     .for_each(|_| tracing::info!("hook {}: works again", self.hook));
             };
-            if self.tally.lock().problem.replace(reason.clone()).as_ref() != Some(&reason) {
+            if self.outcomes.lock().problem.replace(reason.clone()).as_ref() != Some(&reason) {
                 tracing::warn!("hook {}: {reason}", self.hook);
             }
             if is_final || retries_left == 0 || self.stop.wait(wait) {
@@ -166,7 +166,7 @@ impl Caller {
             }
             wait = (2 * wait).min(SLOWEST_RETRY);
         }
-        self.tally.lock().failed += 1;
+        self.outcomes.lock().failed += 1;
     }
 
     fn attempt(&self, call: &Call) -> Result<(), Setback> {

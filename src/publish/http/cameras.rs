@@ -18,7 +18,7 @@ use super::{Api, Shared};
 use crate::events::Line;
 use crate::mask::{Polygon, Zone};
 use crate::model::ModelKind;
-use crate::publish::live::{Activity, Command, Counters, Feed, Health, Layer, View};
+use crate::publish::live::{Activity, Command, Counters, Feed, Health, PictureKind, View};
 
 /// How long a request for a newer picture waits before it gets the old one.
 const LONG_POLL: Duration = Duration::from_secs(2);
@@ -133,10 +133,10 @@ pub(super) struct PictureOptions {
 pub(super) async fn picture(
     Camera(feed): Camera,
     options: Result<Query<PictureOptions>, QueryRejection>,
-    mut layer: Layer,
+    mut layer: PictureKind,
 ) -> ApiResult<Response> {
     let Query(options) = options?;
-    if let Layer::Overlay { boxes } = &mut layer {
+    if let PictureKind::Overlay { boxes } = &mut layer {
         *boxes = options.boxes.unwrap_or(*boxes);
     }
     if let Some(sequence) = options.after {
@@ -148,7 +148,7 @@ pub(super) async fn picture(
     let boxes: Vec<_> =
         blobs.iter().take(BOXES_IN_HEADER).map(|blob| [blob.x, blob.y, blob.width, blob.height]).collect();
     let headers = [
-        ("content-type", if layer == Layer::Mask { "image/png" } else { "image/jpeg" }.into()),
+        ("content-type", if layer == PictureKind::Mask { "image/png" } else { "image/jpeg" }.into()),
         ("x-sequence", shot.header.sequence.to_string()),
         ("x-state", shot.header.state.to_string()),
         ("x-boxes", serde_json::json!(boxes).to_string()),

@@ -18,9 +18,9 @@ use crate::events::CameraState;
 use crate::publish::live::Feed;
 use crate::publish::picture::Effort;
 
-type Reading = (&'static str, &'static str, MetricType, fn(&Feed) -> f64);
+type CameraMetric = (&'static str, &'static str, MetricType, fn(&Feed) -> f64);
 
-const OF_EACH_CAMERA: [Reading; 12] = [
+const OF_EACH_CAMERA: [CameraMetric; 12] = [
     ("frames", "Frames analysed.", Counter, |feed| feed.counters.lock().frames as f64),
     ("dropped_frames", "Frames dropped for lack of time.", Counter, |feed| feed.counters.lock().dropped as f64),
     ("damaged_frames", "Frames with decoding errors.", Counter, |feed| feed.counters.lock().damaged as f64),
@@ -35,7 +35,7 @@ const OF_EACH_CAMERA: [Reading; 12] = [
     ("learning_frozen", "1 while it is frozen.", Gauge, |feed| feed.health.lock().switches.learning_frozen.into()),
 ];
 
-type Labels = Vec<(&'static str, String)>;
+type SampleLabels = Vec<(&'static str, String)>;
 
 /// A metric and its samples. It is made anew for each scrape, so those of a removed camera go with it.
 #[derive(Debug)]
@@ -43,7 +43,7 @@ struct Metric<Number> {
     name: &'static str,
     help: &'static str,
     kind: MetricType,
-    samples: Vec<(Labels, Number)>,
+    samples: Vec<(SampleLabels, Number)>,
 }
 
 impl<Number> Collector for Metric<Number>

@@ -29,7 +29,7 @@ use error::ApiError;
 pub use server::serve;
 
 use super::hooks::Hooks;
-use super::live::{Command, Hub, Layer};
+use super::live::{Command, Hub, PictureKind};
 use crate::archive::Archive;
 
 pub const MAX_BODY_BYTES: usize = 1 << 20;
@@ -66,10 +66,10 @@ fn router(api: Arc<Api>) -> Router {
         .route("/api/cameras", get(cameras::list).post(admin::add))
         .route("/api/cameras/{name}", get(cameras::one).patch(admin::change).delete(admin::remove))
         .route("/api/cameras/{name}/probe", post(admin::probe_changed))
-        .route("/api/cameras/{name}/frame.jpg", picture(Layer::Frame))
-        .route("/api/cameras/{name}/overlay.jpg", picture(Layer::Overlay { boxes: true }))
-        .route("/api/cameras/{name}/background.jpg", picture(Layer::Background))
-        .route("/api/cameras/{name}/mask.png", picture(Layer::Mask))
+        .route("/api/cameras/{name}/frame.jpg", picture(PictureKind::Frame))
+        .route("/api/cameras/{name}/overlay.jpg", picture(PictureKind::Overlay { boxes: true }))
+        .route("/api/cameras/{name}/background.jpg", picture(PictureKind::Background))
+        .route("/api/cameras/{name}/mask.png", picture(PictureKind::Mask))
         .route("/api/cameras/{name}/masks", get(streams::masks))
         .route("/api/cameras/{name}/activity", get(cameras::activity))
         .route("/api/cameras/{name}/relearn", cameras::command(Command::Relearn))

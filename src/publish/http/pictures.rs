@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Shared;
 use super::error::ApiResult;
-use crate::publish::live::{Feed, Layer, MaskHeader, View};
+use crate::publish::live::{Feed, MaskHeader, PictureKind, View};
 use crate::publish::picture::Effort;
 
 /// How long a request waits for any of its cameras to move on.
@@ -63,10 +63,10 @@ pub(super) async fn next(State(api): Shared, wish: Result<Json<Wish>, JsonReject
         select_all(feeds.iter().map(|(seen, feed)| Box::pin(feed.wait_past(*seen, LONG_POLL)))).await;
     }
     let layer = match wish.layer {
-        LayerName::Frame => Layer::Frame,
-        LayerName::Overlay => Layer::Overlay { boxes: false },
-        LayerName::Mask => Layer::Mask,
-        LayerName::Background => Layer::Background,
+        LayerName::Frame => PictureKind::Frame,
+        LayerName::Overlay => PictureKind::Overlay { boxes: false },
+        LayerName::Mask => PictureKind::Mask,
+        LayerName::Background => PictureKind::Background,
     };
     let (before, mut pictures, mut data) = (Effort::so_far(), Vec::new(), Vec::new());
     for (seen, feed) in feeds {

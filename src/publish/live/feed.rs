@@ -10,7 +10,7 @@ use tokio::sync::{oneshot, watch};
 use tokio::time::timeout;
 
 use super::subscription::Outlet;
-use super::{Activity, Counters, FrameFormat, Health, Layer, LiveShot, Subscription, Switches, View};
+use super::{Activity, Counters, FrameFormat, Health, LiveShot, PictureKind, Subscription, Switches, View};
 use crate::events::CameraState;
 use crate::frame::Background;
 use crate::mask::Polygon;
@@ -214,7 +214,7 @@ impl Feed {
         let slot = shot.slot(view, &privacy);
         let encode = || async {
             let background = match view.layer {
-                Layer::Background => Some(self.ask(Request::Background).await?.ok_or(Unavailable::NoPicture)?),
+                PictureKind::Background => Some(self.ask(Request::Background).await?.ok_or(Unavailable::NoPicture)?),
                 _ => None,
             };
             let shot = shot.clone();

@@ -13,5 +13,5 @@ pub(crate) use feed::{Command, Feed, Occasion, Request, Setup, Unavailable};
 pub(crate) use health::{Counters, Health, Switches};
 pub(crate) use hub::{Crowded, Hub, Notice};
 pub use mask_message::{EncodedMask, MaskHeader, MaskMessage, MessageError, PREFIX_BYTES};
-pub(crate) use shot::{Layer, LiveShot, View};
+pub(crate) use shot::{LiveShot, PictureKind, View};
 pub(crate) use subscription::{FrameFormat, Subscription};

@@ -20,7 +20,7 @@ const EVENT_WIDTH: usize = 960;
 const BEST_FRAME_WIDTH: usize = 1920;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layer {
+pub enum PictureKind {
     Frame,
     /// The frame as plain BGR bytes, at its full size.
     Pixels,
@@ -33,7 +33,7 @@ pub enum Layer {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct View {
-    pub layer: Layer,
+    pub layer: PictureKind,
     /// A mask keeps its size whatever this is.
     pub max_width: usize,
 }
@@ -105,10 +105,10 @@ impl LiveShot {
     pub fn encode(&self, view: View, background: Option<&Background>, privacy: &[Polygon]) -> anyhow::Result<Vec<u8>> {
         let picture = background.map_or_else(|| self.frame.picture(), |background| background.picture.view());
         let found = match view.layer {
-            Layer::Mask => return Ok(mask_png(&self.mask, privacy)?),
-            Layer::Pixels => return Ok(picture_bgr(&picture, privacy)?),
-            Layer::Overlay { boxes } => Some((&self.mask, if boxes { &self.header.boxes[..] } else { &[] })),
-            Layer::Frame | Layer::Background => None,
+            PictureKind::Mask => return Ok(mask_png(&self.mask, privacy)?),
+            PictureKind::Pixels => return Ok(picture_bgr(&picture, privacy)?),
+            PictureKind::Overlay { boxes } => Some((&self.mask, if boxes { &self.header.boxes[..] } else { &[] })),
+            PictureKind::Frame | PictureKind::Background => None,
         };
         Ok(picture_jpeg(&picture, found, privacy, view.max_width)?)
     }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::broadcast::{Receiver, Sender};
 
-use super::{EncodedMask, Feed, Layer, LiveShot, Unavailable, View};
+use super::{EncodedMask, Feed, LiveShot, PictureKind, Unavailable, View};
 
 /// Frames come in bursts. A client that is no later than this still gets every mask; a later one gets the newest.
 const GRACE: Duration = Duration::from_millis(100);
@@ -24,7 +24,7 @@ pub enum FrameFormat {
     Jpeg,
 }
 
-struct Offer {
+struct Bulletin {
     sequence: u64,
     made: Instant,
     message: Arc<EncodedMask>,
@@ -33,8 +33,8 @@ struct Offer {
 
 /// The camera's end.
 pub(super) struct Outlet {
-    masks: Sender<Arc<Offer>>,
-    masks_with_frames: Sender<Arc<Offer>>,
+    masks: Sender<Arc<Bulletin>>,
+    masks_with_frames: Sender<Arc<Bulletin>>,
 }
 
 impl Outlet {
@@ -50,21 +50,25 @@ impl Outlet {
                 let message =
                     message.get_or_insert_with(|| Arc::new(EncodedMask::new(&shot.header, &shot.mask))).clone();
                 let (sequence, made) = (shot.header.sequence, Instant::now());
-                let _ =
-                    clients.send(Arc::new(Offer { sequence, made, message, shot: has_frames.then(|| shot.clone()) }));
+                let _ = clients.send(Arc::new(Bulletin {
+                    sequence,
+                    made,
+                    message,
+                    shot: has_frames.then(|| shot.clone()),
+                }));
             }
         }
     }
 
     pub fn subscribe(&self, feed: Weak<Feed>, next_sequence: u64, frames: Option<FrameFormat>) -> Subscription {
-        let offers = if frames.is_some() { &self.masks_with_frames } else { &self.masks }.subscribe();
-        Subscription { feed, offers, next_sequence, frames, last_shot: None }
+        let bulletins = if frames.is_some() { &self.masks_with_frames } else { &self.masks }.subscribe();
+        Subscription { feed, bulletins, next_sequence, frames, last_shot: None }
     }
 }
 
 pub struct Subscription {
     feed: Weak<Feed>,
-    offers: Receiver<Arc<Offer>>,
+    bulletins: Receiver<Arc<Bulletin>>,
     next_sequence: u64,
     frames: Option<FrameFormat>,
     last_shot: Option<Arc<LiveShot>>,
@@ -75,19 +79,19 @@ impl Subscription {
     pub async fn next(&mut self) -> Option<Vec<u8>> {
         let mut is_late = false;
         loop {
-            let offer = match self.offers.recv().await {
-                Ok(offer) => offer,
+            let bulletin = match self.bulletins.recv().await {
+                Ok(bulletin) => bulletin,
                 Err(RecvError::Closed) => return None,
                 Err(RecvError::Lagged(_)) => {
                     is_late = true;
                     continue;
                 }
             };
-            is_late |= offer.made.elapsed() > GRACE;
-            if !is_late || self.offers.is_empty() {
-                let skipped = offer.sequence.saturating_sub(self.next_sequence);
-                (self.next_sequence, self.last_shot) = (offer.sequence + 1, offer.shot.clone());
-                return Some(offer.message.for_client(skipped));
+            is_late |= bulletin.made.elapsed() > GRACE;
+            if !is_late || self.bulletins.is_empty() {
+                let skipped = bulletin.sequence.saturating_sub(self.next_sequence);
+                (self.next_sequence, self.last_shot) = (bulletin.sequence + 1, bulletin.shot.clone());
+                return Some(bulletin.message.for_client(skipped));
             }
         }
     }
@@ -95,7 +99,7 @@ impl Subscription {
     /// The frame of the last message, if the client asked for frames.
     pub async fn frame(&mut self) -> Result<Option<Bytes>, Unavailable> {
         let Some((format, shot)) = self.frames.zip(self.last_shot.take()) else { return Ok(None) };
-        let layer = if format == FrameFormat::Bgr { Layer::Pixels } else { Layer::Frame };
+        let layer = if format == FrameFormat::Bgr { PictureKind::Pixels } else { PictureKind::Frame };
         let feed = self.feed.upgrade().ok_or(Unavailable::NoPicture)?;
         feed.picture_of(&shot, View { layer, max_width: usize::MAX }).await.map(Some)
     }

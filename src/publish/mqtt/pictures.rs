@@ -7,10 +7,10 @@ use rumqttc::{AsyncClient, ClientError, QoS};
 use tokio::task::spawn_blocking;
 
 use super::topics::Topics;
-use crate::publish::live::{Feed, Layer, Occasion, View};
+use crate::publish::live::{Feed, Occasion, PictureKind, View};
 use crate::publish::picture::{Jpeg, Snapshot};
 
-const LIVE: View = View { layer: Layer::Frame, max_width: 960 };
+const LIVE: View = View { layer: PictureKind::Frame, max_width: 960 };
 
 /// A picture is sent only if the broker has another, since Home Assistant takes each message for a new picture.
 pub(super) struct Pictures<'a> {

@@ -54,10 +54,10 @@ impl Jpeg {
     }
 }
 
-type Drawing = Box<dyn Fn(&[Polygon]) -> io::Result<Vec<u8>> + Send>;
+type Render = Box<dyn Fn(&[Polygon]) -> io::Result<Vec<u8>> + Send>;
 
 /// The picture of an event or a visit. Whoever needs it first encodes it, which frees its frame.
-pub struct Snapshot(Mutex<(Option<Drawing>, Jpeg)>);
+pub struct Snapshot(Mutex<(Option<Render>, Jpeg)>);
 
 impl Snapshot {
     /// `draw` gets the areas to blank: `privacy`, and those that have been added by then.

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 
 use nalgebra::Matrix2;
 
-use super::{Pair, direction};
+use super::{MixedPair, direction};
 
 const BINS: usize = 180;
 /// Pairs nearer to the origin than this many deviations are mostly noise.
@@ -21,7 +21,7 @@ const WINDOWS: [f64; 6] = [0.2, 0.2, 0.1, 0.1, 0.1, 0.1];
 type Vote = (f64, f64);
 
 /// The inverse of the two directions in which whitened pairs gather.
-pub fn unmix(pairs: &[Pair]) -> Matrix2<f64> {
+pub fn unmix(pairs: &[MixedPair]) -> Matrix2<f64> {
     let strong = pairs.iter().filter(|pair| pair.norm() > LEAST_RADIUS);
     let votes: Vec<_> =
         strong.map(|pair| (pair.y.atan2(pair.x).rem_euclid(PI), pair.norm().min(MOST_WEIGHT))).collect();

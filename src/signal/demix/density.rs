@@ -7,7 +7,7 @@ use std::f64::consts::PI;
 
 use nalgebra::{Matrix2, Vector2};
 
-use super::{Pair, direction};
+use super::{MixedPair, direction};
 
 /// Odd, so that the many derivatives that are zero but for noise share the middle bin.
 const BINS: usize = 15;
@@ -30,7 +30,7 @@ struct Particle {
 }
 
 /// The rows that make whitened pairs most independent.
-pub fn unmix(pairs: &[Pair]) -> Matrix2<f64> {
+pub fn unmix(pairs: &[MixedPair]) -> Matrix2<f64> {
     let mut random = fastrand::Rng::with_seed(1);
     let sample: Vec<_> = pairs.iter().step_by(pairs.len().div_ceil(SAMPLES) | 1).map(|pair| pair.cast()).collect();
     // Whitened sources lie near a right angle, and a quarter turn only swaps them.

@@ -24,9 +24,9 @@ const ROUNDING_VARIANCE: f64 = 0.12;
 const SAMPLES: usize = 100_000;
 
 /// The values of the two mixtures at one place.
-type Pair = Vector2<f64>;
+type MixedPair = Vector2<f64>;
 /// Finds the unmixing matrix of whitened pairs.
-type Search = fn(&[Pair]) -> Matrix2<f64>;
+type FindUnmixing = fn(&[MixedPair]) -> Matrix2<f64>;
 /// Two pictures of one size.
 pub type Mixtures<'a> = [ArrayView2<'a, f32>; 2];
 
@@ -76,7 +76,7 @@ impl Estimator {
     /// Source `i` is the one that dominates mixture `i`, with the sign and the contrast that it has there.
     pub fn unmixing(self, mixtures: &Mixtures) -> Result<Matrix2<f64>, DemixError> {
         let pixels = checked_pixels(mixtures)?;
-        let (mut pairs, rotate): (_, Search) = match self {
+        let (mut pairs, rotate): (_, FindUnmixing) = match self {
             Self::Derivative => (sparse::derivatives(mixtures), fastica::unmix),
             Self::Wavelet => (sparse::packets(mixtures), fastica::unmix),
             Self::Cluster => (sparse::derivatives(mixtures), cluster::unmix),
@@ -90,32 +90,32 @@ impl Estimator {
 }
 
 /// What was learned about two mixtures. It can be applied to each of their colour channels.
-pub struct Separation(Map);
+pub struct Separation(Unmixing);
 
-enum Map {
+enum Unmixing {
     Linear(Matrix2<f64>),
     Nonlinear(Box<nonlinear::Networks>),
 }
 
 impl Separation {
     pub fn linear(mixtures: &Mixtures, estimator: Estimator) -> Result<Self, DemixError> {
-        Ok(Self(Map::Linear(estimator.unmixing(mixtures)?)))
+        Ok(Self(Unmixing::Linear(estimator.unmixing(mixtures)?)))
     }
 
     /// Denoising source separation with small perceptrons, for mixtures such as print showing through paper.
     pub fn nonlinear(mixtures: &Mixtures) -> Result<Self, DemixError> {
         let start = Estimator::Derivative.unmixing(mixtures)?;
-        Ok(Self(Map::Nonlinear(Box::new(nonlinear::Networks::train(mixtures, start)))))
+        Ok(Self(Unmixing::Nonlinear(Box::new(nonlinear::Networks::train(mixtures, start)))))
     }
 
     /// The two sources, each with an arbitrary gain and offset.
     pub fn apply(&self, [a, b]: &Mixtures) -> [Array2<f32>; 2] {
         [0, 1].map(|source| {
             Zip::from(a).and(b).map_collect(|&a, &b| {
-                let pair = Pair::new(a.into(), b.into());
+                let pair = MixedPair::new(a.into(), b.into());
                 match &self.0 {
-                    Map::Linear(unmixing) => (unmixing * pair)[source] as f32,
-                    Map::Nonlinear(networks) => networks.source(source, pair) as f32,
+                    Unmixing::Linear(unmixing) => (unmixing * pair)[source] as f32,
+                    Unmixing::Nonlinear(networks) => networks.source(source, pair) as f32,
                 }
             })
         })
@@ -123,7 +123,7 @@ impl Separation {
 }
 
 /// A sample of the pixels, less their mean, if the pictures can hold two sources.
-fn checked_pixels([a, b]: &Mixtures) -> Result<Vec<Pair>, DemixError> {
+fn checked_pixels([a, b]: &Mixtures) -> Result<Vec<MixedPair>, DemixError> {
     if a.dim() != b.dim() {
         return Err(DemixError::Sizes(a.dim(), b.dim()));
     }
@@ -131,8 +131,8 @@ fn checked_pixels([a, b]: &Mixtures) -> Result<Vec<Pair>, DemixError> {
         return Err(DemixError::TooSmall(a.dim()));
     }
     let mut pixels: Vec<_> =
-        corners(a.dim(), 1, SAMPLES).into_iter().map(|at| Pair::new(a[at].into(), b[at].into())).collect();
-    let mean = pixels.iter().sum::<Pair>() / pixels.len() as f64;
+        corners(a.dim(), 1, SAMPLES).into_iter().map(|at| MixedPair::new(a[at].into(), b[at].into())).collect();
+    let mean = pixels.iter().sum::<MixedPair>() / pixels.len() as f64;
     pixels.iter_mut().for_each(|pixel| *pixel -= mean);
     let covariance = second_moments(&pixels);
     match [0, 1].map(|index| covariance[(index, index)] > ROUNDING_VARIANCE) {
@@ -143,20 +143,20 @@ fn checked_pixels([a, b]: &Mixtures) -> Result<Vec<Pair>, DemixError> {
     }
 }
 
-fn second_moments(pairs: &[Pair]) -> Matrix2<f64> {
+fn second_moments(pairs: &[MixedPair]) -> Matrix2<f64> {
     pairs.iter().map(|pair| pair * pair.transpose()).sum::<Matrix2<f64>>() / pairs.len().max(1) as f64
 }
 
 /// The matrix that gives the pairs unit variance in every direction, unless they lie on one line.
-fn whitening(pairs: &[Pair]) -> Option<Matrix2<f64>> {
+fn whitening(pairs: &[MixedPair]) -> Option<Matrix2<f64>> {
     let moments = second_moments(pairs);
     (moments.determinant() > 1e-9 * moments.trace().powi(2)).then_some(())?;
     moments.cholesky()?.l().try_inverse()
 }
 
 /// The unit vector at `angle`.
-fn direction(angle: f64) -> Pair {
-    Pair::new(angle.cos(), angle.sin())
+fn direction(angle: f64) -> MixedPair {
+    MixedPair::new(angle.cos(), angle.sin())
 }
 
 /// Settles the order, signs and scales that independence leaves open.

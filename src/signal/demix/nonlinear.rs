@@ -13,8 +13,8 @@
 
 use nalgebra::{Matrix2, SMatrix, SVector};
 
-use super::mlp::{Mlp, WEIGHTS, Weights};
-use super::{Mixtures, Pair};
+use super::mlp::{Mlp, MlpWeights, WEIGHTS};
+use super::{MixedPair, Mixtures};
 use crate::signal::haar::{self, AREA};
 use crate::signal::stats::corners;
 
@@ -29,8 +29,8 @@ type Details = SVector<f64, { AREA - 1 }>;
 
 /// One perceptron for each source.
 pub struct Networks {
-    mean: Pair,
-    deviation: Pair,
+    mean: MixedPair,
+    deviation: MixedPair,
     mlps: [Mlp; 2],
 }
 
@@ -39,7 +39,7 @@ impl Networks {
     pub fn train(mixtures: &Mixtures, start: Matrix2<f64>) -> Self {
         let patches = corners(mixtures[0].dim(), haar::SIDE, PATCHES).into_iter().flat_map(|corner| {
             let [a, b] = mixtures.each_ref().map(|picture| haar::patch_at(picture, corner));
-            a.into_iter().zip(b).map(|(a, b)| Pair::new(a.into(), b.into()))
+            a.into_iter().zip(b).map(|(a, b)| MixedPair::new(a.into(), b.into()))
         });
         let mut inputs: Vec<_> = patches.collect();
         let (mean, deviation) = standardise(&mut inputs);
@@ -48,7 +48,8 @@ impl Networks {
         for round in 0..ROUNDS {
             let progress = (2.0 * round as f64 / ROUNDS as f64).min(1.0);
             let losing_share = LOSING_SHARE[0] * (LOSING_SHARE[1] / LOSING_SHARE[0]).powf(progress);
-            let sources: Vec<_> = inputs.iter().map(|&input| Pair::from(mlps.map(|mlp| mlp.output(input)))).collect();
+            let sources: Vec<_> =
+                inputs.iter().map(|&input| MixedPair::from(mlps.map(|mlp| mlp.output(input)))).collect();
             let denoised = compete(&fix_tones(sources, &inputs), losing_share);
             for (source, mlp) in mlps.iter_mut().enumerate() {
                 refit(mlp, &inputs, denoised.iter().map(|details| details[source]));
@@ -57,23 +58,23 @@ impl Networks {
         Self { mean, deviation, mlps }
     }
 
-    pub fn source(&self, index: usize, mixtures: Pair) -> f64 {
+    pub fn source(&self, index: usize, mixtures: MixedPair) -> f64 {
         self.mlps[index].output((mixtures - self.mean).component_div(&self.deviation))
     }
 }
 
 /// Gives both components zero mean and unit variance, and returns the mean and deviation that they had.
-fn standardise(pairs: &mut [Pair]) -> (Pair, Pair) {
+fn standardise(pairs: &mut [MixedPair]) -> (MixedPair, MixedPair) {
     let count = pairs.len() as f64;
-    let mean = pairs.iter().sum::<Pair>() / count;
-    let squares: Pair = pairs.iter().map(|pair| (pair - mean).map(|offset| offset * offset)).sum();
+    let mean = pairs.iter().sum::<MixedPair>() / count;
+    let squares: MixedPair = pairs.iter().map(|pair| (pair - mean).map(|offset| offset * offset)).sum();
     let deviation = squares.map(|sum| (sum / count).sqrt().max(1e-6));
     pairs.iter_mut().for_each(|pair| *pair = (*pair - mean).component_div(&deviation));
     (mean, deviation)
 }
 
 /// Explains each mixture by a polynomial in both sources, and keeps the terms in its own source alone.
-fn fix_tones(mut sources: Vec<Pair>, inputs: &[Pair]) -> Vec<Pair> {
+fn fix_tones(mut sources: Vec<MixedPair>, inputs: &[MixedPair]) -> Vec<MixedPair> {
     standardise(&mut sources);
     let curves = [0, 1].map(|own| {
         let (mut normal, mut target) = (SMatrix::<f64, 7, 7>::identity() * 1e-6, SVector::<f64, 7>::zeros());
@@ -93,13 +94,13 @@ fn fix_tones(mut sources: Vec<Pair>, inputs: &[Pair]) -> Vec<Pair> {
 }
 
 /// The details of both sources in each patch, with the losers suppressed.
-fn compete(sources: &[Pair], losing_share: f64) -> Vec<[Details; 2]> {
+fn compete(sources: &[MixedPair], losing_share: f64) -> Vec<[Details; 2]> {
     let transform = haar::details();
     let survivor = |own: f64, rival: f64| {
         let (strength, threat) = (own.powi(4), (losing_share * rival * rival).powi(2));
         own * strength / (strength + threat + f64::MIN_POSITIVE)
     };
-    let denoise = |patch: &[Pair]| {
+    let denoise = |patch: &[MixedPair]| {
         let [a, b] = [0, 1].map(|source| transform * SVector::<f64, AREA>::from_fn(|pixel, _| patch[pixel][source]));
         [a.zip_map(&b, survivor), b.zip_map(&a, survivor)]
     };
@@ -107,14 +108,14 @@ fn compete(sources: &[Pair], losing_share: f64) -> Vec<[Details; 2]> {
 }
 
 /// One step towards an output whose details are `wanted`.
-fn refit(mlp: &mut Mlp, inputs: &[Pair], wanted: impl Iterator<Item = Details>) {
+fn refit(mlp: &mut Mlp, inputs: &[MixedPair], wanted: impl Iterator<Item = Details>) {
     let transform = haar::details().transpose();
-    let (mut normal, mut descent) = (SMatrix::<f64, WEIGHTS, WEIGHTS>::zeros(), Weights::zeros());
+    let (mut normal, mut descent) = (SMatrix::<f64, WEIGHTS, WEIGHTS>::zeros(), MlpWeights::zeros());
     for (patch, wanted) in inputs.as_chunks::<AREA>().0.iter().zip(wanted) {
         // The transform is orthonormal, so fitting the details is fitting the patch less its mean.
         let denoised = transform * wanted;
-        let gradients: [Weights; AREA] = std::array::from_fn(|pixel| mlp.gradient(patch[pixel]));
-        let mean = gradients.iter().sum::<Weights>() / AREA as f64;
+        let gradients: [MlpWeights; AREA] = std::array::from_fn(|pixel| mlp.gradient(patch[pixel]));
+        let mean = gradients.iter().sum::<MlpWeights>() / AREA as f64;
         for ((gradient, &input), goal) in gradients.iter().zip(patch).zip(&denoised) {
             let gradient = gradient - mean;
             descent += gradient * (goal - mlp.output(input));

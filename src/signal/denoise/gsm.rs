@@ -10,7 +10,7 @@ use nalgebra::{DMatrix, Dyn, SMatrix, SymmetricEigen};
 pub const CENTRE: usize = 4;
 pub const LANES: usize = 16;
 
-type Vector<S> = f32x16<S>;
+type Floats<S> = f32x16<S>;
 pub type Covariance<const N: usize> = SMatrix<f64, N, N>;
 
 /// What one value of `z` makes of the components.
@@ -62,11 +62,11 @@ impl<const N: usize, const Z: usize> Gsm<N, Z> {
     }
 
     #[inline(always)]
-    fn noise_in_block<S: Simd>(&self, simd: S, rows: &[&[f32]; N], block: usize) -> Vector<S> {
-        let zero = Vector::splat(simd, 0.0);
+    fn noise_in_block<S: Simd>(&self, simd: S, rows: &[&[f32]; N], block: usize) -> Floats<S> {
+        let zero = Floats::splat(simd, 0.0);
         let [mut values, mut components, mut squares] = [[zero; N]; 3];
         for n in 0..N {
-            values[n] = Vector::from_slice(simd, &rows[n][block * LANES..][..LANES]);
+            values[n] = Floats::from_slice(simd, &rows[n][block * LANES..][..LANES]);
         }
         for n in 0..N {
             components[n] = dot(&values, &self.to_components[n]);
@@ -93,9 +93,9 @@ pub fn sum_of_products<const N: usize>(level: Level, rows: [&[f32]; N]) -> Covar
     dispatch!(level, simd => for i in 0..N {
         for j in 0..=i {
             let [(a, a_rest), (b, b_rest)] = [rows[i].as_chunks(), rows[j].as_chunks()];
-            let mut sum = Vector::splat(simd, 0.0);
+            let mut sum = Floats::splat(simd, 0.0);
             for (a, b) in a.iter().zip(b) {
-                sum += Vector::load_array_ref(simd, a) * Vector::load_array_ref(simd, b);
+                sum += Floats::load_array_ref(simd, a) * Floats::load_array_ref(simd, b);
             }
             let rest: f32 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
             sums[(i, j)] = f64::from(sum.as_slice().iter().sum::<f32>() + rest);
@@ -106,7 +106,7 @@ pub fn sum_of_products<const N: usize>(level: Level, rows: [&[f32]; N]) -> Covar
 }
 
 #[inline(always)]
-fn dot<S: Simd, const N: usize>(values: &[Vector<S>; N], weights: &[f32; N]) -> Vector<S> {
+fn dot<S: Simd, const N: usize>(values: &[Floats<S>; N], weights: &[f32; N]) -> Floats<S> {
     let mut sum = values[0] * weights[0];
     for n in 1..N {
         sum += values[n] * weights[n];
@@ -116,7 +116,7 @@ fn dot<S: Simd, const N: usize>(values: &[Vector<S>; N], weights: &[f32; N]) -> 
 
 /// `(1 + x/64)^64`, which is close wherever the result is large enough to count.
 #[inline(always)]
-fn exp_of_negative<S: Simd>(x: Vector<S>) -> Vector<S> {
+fn exp_of_negative<S: Simd>(x: Floats<S>) -> Floats<S> {
     // The floor keeps the result clear of subnormal numbers, which are slow.
     let mut power = x.max(-20.0) * (1.0 / 64.0) + 1.0;
     for _ in 0..6 {
