@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, select_biased};
 use parking_lot::Mutex;
+use tokio::sync::oneshot;
 
 use super::announcer::Announcer;
 use super::gate::Gate;
@@ -85,7 +86,8 @@ impl Analysis {
         })
     }
 
-    pub fn run(mut self) {
+    /// `saved` is told when the last events are out and the background is saved. What follows may wait on the network.
+    pub fn run(mut self, saved: oneshot::Sender<()>) {
         self.follow(self.order.clone());
         self.wiring.keeper.load();
         while catch_unwind(AssertUnwindSafe(|| while self.step() {})).is_err() {
@@ -100,6 +102,7 @@ impl Analysis {
         self.break_off(CameraState::Offline, None);
         self.wiring.keeper.save_now(|| state_to_save(&self.pipeline, &self.feed));
         self.clips.follow(None);
+        let _ = saved.send(());
         self.clips.join();
         self.link.join();
     }

@@ -7,16 +7,17 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 use parking_lot::Mutex;
+use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::analysis::{Analysis, Order, Wiring};
 use super::announcer::{Announcer, Audience};
-use super::finished;
 use super::gate::Gate;
 use super::keeper::Keeper;
 use super::recorder::Tap;
 use super::roster::Roster;
 use super::state_file::StateFile;
+use super::{STOPPING_TIME, finished};
 use crate::capture::Source;
 use crate::clips::ClipOrder;
 use crate::config::{CameraConfig, Config};
@@ -25,13 +26,12 @@ use crate::workers::Workers;
 
 /// The kernels are bound by memory, so more threads on one frame gain nothing.
 const MAX_BAND_THREADS: usize = 4;
-/// How long a removed camera may take to publish its last events and save its background.
-const STOPPING_TIME: Duration = Duration::from_secs(5);
 
 struct Running {
     feed: Arc<Feed>,
     orders: Sender<Order>,
     heartbeat: Arc<Mutex<Instant>>,
+    has_saved: oneshot::Receiver<()>,
     thread: JoinHandle<()>,
 }
 
@@ -111,9 +111,9 @@ impl Cameras {
             tap: self.tap.take(),
             heartbeat: heartbeat.clone(),
         };
-        let analysis = Analysis::new(wiring, order)?;
-        let thread = std::thread::Builder::new().name("analysis".into()).spawn(move || analysis.run())?;
-        self.running.push(Running { feed, orders, heartbeat, thread });
+        let (analysis, (saved, has_saved)) = (Analysis::new(wiring, order)?, oneshot::channel());
+        let thread = std::thread::Builder::new().name("analysis".into()).spawn(move || analysis.run(saved))?;
+        self.running.push(Running { feed, orders, heartbeat, has_saved, thread });
         Ok(())
     }
 
@@ -123,9 +123,9 @@ impl Cameras {
         stuck.map(|running| running.feed.name.clone()).collect()
     }
 
-    /// Tells every camera to stop, and gives the threads to wait for.
-    pub fn stop(self) -> Vec<JoinHandle<()>> {
-        self.running.into_iter().map(|running| running.thread).collect()
+    /// Tells every camera to stop, and gives the saves and the threads to wait for.
+    pub fn stop(self) -> (Vec<oneshot::Receiver<()>>, Vec<JoinHandle<()>>) {
+        self.running.into_iter().map(|running| (running.has_saved, running.thread)).unzip()
     }
 }
 

@@ -25,11 +25,12 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::anyhow;
+use futures_util::future::join_all;
 use parking_lot::RwLock;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout, timeout_at};
+use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 
 use self::announcer::Audience;
 use self::cameras::Cameras;
@@ -48,9 +49,10 @@ use crate::publish::hooks::Hooks;
 use crate::publish::http::{self, Access, Admin, Api};
 use crate::publish::live::{Hub, Notice};
 
-/// From the signal until the cameras must have saved, and until the publishers must have said goodbye.
-const CAMERAS_DEADLINE: Duration = Duration::from_millis(1200);
-const PUBLISHERS_DEADLINE: Duration = Duration::from_millis(1600);
+/// How long a camera that is told to stop may take to publish its last events and save its background.
+const STOPPING_TIME: Duration = Duration::from_secs(5);
+/// How long the goodbyes to cameras, brokers and hooks may take after that, since any of them may not answer.
+const GOODBYE_TIME: Duration = Duration::from_millis(1500);
 const KILLING_TIME: Duration = Duration::from_millis(100);
 /// For pictures, searches, name look-ups and connection tests.
 const HELPER_THREADS: usize = 6;
@@ -149,16 +151,21 @@ async fn serve(Launch { file, config, model, outputs, or_any_port }: Launch) -> 
 
 /// The cameras go first, so that their last events still reach everybody.
 async fn shut_down(Supervisor { api, cameras, systemd, mut mqtt, .. }: Supervisor, writers: &[JoinHandle<()>]) {
-    let start = Instant::now();
     systemd.stopping();
-    if timeout_at(start + CAMERAS_DEADLINE, finished(&cameras.stop())).await.is_err() {
+    let (saves, cameras) = cameras.stop();
+    if timeout(STOPPING_TIME, join_all(saves)).await.is_err() {
         tracing::warn!("a camera did not stop in time");
     }
     api.hub.tell(Notice::Closing);
     api.archive.close();
     let (hooks, hook_stops) = api.hooks.close();
-    let goodbyes = async { (mqtt.join_next().await, finished(writers).await, finished(&hooks).await) };
-    let _ = timeout_at(start + PUBLISHERS_DEADLINE, goodbyes).await;
+    let goodbyes = async {
+        mqtt.join_next().await;
+        for threads in [&cameras, writers, &hooks] {
+            finished(threads).await;
+        }
+    };
+    let _ = timeout(GOODBYE_TIME, goodbyes).await;
     // A command that hangs must not outlive the daemon.
     hook_stops.iter().for_each(Stop::stop);
     let _ = timeout(KILLING_TIME, finished(&hooks)).await;
