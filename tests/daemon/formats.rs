@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bgsubd::events::CameraState;
+use bgsubd::events::{CameraState, Event};
 use bgsubd::frame::{BitMask, Range, Size};
 use bgsubd::internal::Config;
 use bgsubd::internal::Source;
@@ -14,6 +14,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
+use serde_json::json;
 
 use crate::config::EXAMPLE;
 use crate::restart::released_state;
@@ -53,6 +54,19 @@ fn a_saved_state_of_version_1_opens() {
     assert_eq!((picture.size(), picture.range(), learning_frozen), (Size::new(160, 90), Range::Limited, true));
     let planes: Vec<_> = picture.planes().into_iter().flat_map(|plane| plane.rows()).collect();
     assert!([planes.concat(), background.spread].concat() == bytes[20..bytes.len() - 4]);
+}
+
+#[test]
+fn an_event_and_its_time_keep_their_released_form() {
+    for time in ["2027-01-04T12:44:43.344596392Z", "2027-01-04T12:44:43.5Z", "2027-01-04T12:44:43Z"] {
+        let released = json!({
+            "type": "motion_start", "camera": "street", "zone": null, "frame": 56, "time": 3.733333, "wall_time": time,
+            "boxes": [{ "x": 0, "y": 50, "width": 46, "height": 25, "area": 485 }],
+        });
+        let event: Event = serde_json::from_value(released.clone()).unwrap();
+        assert_eq!(event.wall_time.unwrap().as_second(), 1_799_066_683);
+        assert_eq!(json!(event), released);
+    }
 }
 
 fn sizes() -> impl Strategy<Value = Size> {
