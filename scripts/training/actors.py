@@ -23,31 +23,39 @@ class Sun:
 
 
 class Actor:
-    def __init__(self, chance: Chance, stage: Stage, sun: Sun, scenery: Array, cutouts: list[Array]) -> None:
+    def __init__(
+        self, chance: Chance, stage: Stage, sun: Sun, scenery: Array, cutouts: list[Array], is_busy: bool
+    ) -> None:
+        """In a scene that `is_busy`, it may pass while the background is being learned."""
         self.sun, self.height = sun, chance.scale(12, 1.3 * stage.height if chance.maybe(0.4) else 90)
         self.centre = np.array([chance(0, stage.width), chance(0.1, 1) * stage.height + 0.4 * self.height])
         x, y = int(self.centre[0]), int(np.clip(self.centre[1] - self.height / 2, 0, stage.height - 1))
         shape = chance.pick(
             [paint.person] * 5 + [paint.vehicle] * 2 + [paint.animal] * (5 if stage.is_infrared else 2) + [paint.thing]
         )
+        self.beam = None
         if cutouts and chance.maybe(0.4):
             self.poses = [self.recast(chance, chance.pick(cutouts))]
         else:
-            self.poses = paint.dress(chance, shape, self.height, self.palette(chance, stage, scenery[y, x]))
+            palette = self.palette(chance, stage, scenery[y, x])
+            if shape is paint.vehicle and chance.maybe(0.4):
+                self.beam = chance.scale(0.3, 2.5), chance.scale(5, 90)
+                palette[paint.LAMP] = np.array([chance(0.3, 1), chance(0.6, 1), 1]) * chance.scale(300, 3000)
+            self.poses = paint.dress(chance, shape, self.height, palette)
         heading = chance.pick([0, math.pi]) + chance(-1, 1) * chance.pick([0.2, 1.5])
         self.velocity = np.array([math.cos(heading), math.sin(heading)]) * min(self.height, 80) * chance.scale(0.05, 2)
         self.growth, self.facing = chance(-0.2, 0.2) * chance.maybe(0.4), chance.pick([-1, 1])
         self.passes = chance(stage.empty_seconds, stage.seconds)
         self.appears, self.starts, self.stops = stage.empty_seconds, -math.inf, math.inf
-        if chance.maybe(0.25):
+        if is_busy:
+            self.appears, self.passes = 0, chance(0, stage.seconds)
+            self.velocity *= max(1, min(self.height, 80) * 0.6 / math.hypot(*self.velocity))
+        elif chance.maybe(0.25):
             self.stops = self.passes
         elif chance.maybe(0.1):
             # It is part of the first background, and leaves a ghost.
             self.appears, self.starts = 0, chance(0, stage.empty_seconds + 1)
             self.passes = self.starts
-        self.beam = None
-        if shape is paint.vehicle and chance.maybe(0.3):
-            self.beam = chance.scale(0.3, 2.5), chance.scale(5, 90)
 
     @staticmethod
     def palette(chance: Chance, stage: Stage, behind: Array) -> Array:

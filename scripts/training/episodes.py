@@ -17,7 +17,7 @@ from chance import Chance
 from clips import Clip
 from frame import Frame, Stage
 
-FILMED_SHARE, STREET_SHARE = 0.45, 0.07
+FILMED_SHARE, STREET_SHARE = 0.45, 0.11
 WIDTH, HEIGHT = 256, 176
 
 
@@ -64,7 +64,8 @@ class Studio:
     def populate(self, stage: Stage, frames: Iterator[Frame], is_generated: bool) -> Iterator[Frame]:
         chance, first, sun = self.chance, next(frames), Sun(self.chance)
         count = chance.pick([1, 2, 3, 4, 5] if is_generated else [0, 0, 0, 1, 2])
-        actors = [Actor(chance, stage, sun, first.picture, self.cutouts) for _ in range(count)]
+        is_busy = is_generated and chance.maybe(0.2)
+        actors = [Actor(chance, stage, sun, first.picture, self.cutouts, is_busy) for _ in range(count + 5 * is_busy)]
         wind = [troubles.buckle(chance, stage)] if not is_generated and chance.maybe(0.12) else []
         behind, before = (
             [make(chance, stage) for make, share in kinds if chance.maybe(share * weight)]

@@ -10,6 +10,8 @@ from chance import Array, Chance
 from frame import blur, thrice
 
 Point = tuple[float, float]
+# The part of a vehicle that may shine.
+LAMP = 5
 
 
 def backdrop(chance: Chance, width: int, height: int) -> Array:
@@ -103,7 +105,7 @@ def vehicle(chance: Chance, height: int) -> list[Array]:
     sketch.limb(4, 0.08, (-0.9 * half, 0.13), (0.9 * half, 0.13 + tilt))
     for side in (-1, 1):
         sketch.oval(4, (side * 0.65 * half, 0.16), (0.16 * min(1, half * half), 0.16))
-        sketch.oval(5, (side * 0.8 * half, 0.4), (0.09, 0.05))
+        sketch.oval(LAMP, (side * 0.8 * half, 0.4), (0.09, 0.05))
     return [sketch.parts]
 
 
@@ -133,7 +135,7 @@ def dress(chance: Chance, shape: Shape, height: float, palette: Array) -> list[A
     shading = 1 + folds * chance.scale(0.02, 0.25) + chance.field(columns, rows, 2 * zoom) * chance.scale(0.005, 0.1)
     softness, sprites = chance(0.3, 0.9), []
     for parts in poses:
-        sprite = np.dstack([np.clip(palette[parts] * shading[..., None], 0, 255), np.ones_like(shading)])
+        sprite = np.dstack([np.maximum(palette[parts] * shading[..., None], 0), np.ones_like(shading)])
         sprite *= (parts > 0)[..., None]
         sprites.append(blur(cv2.resize(sprite, None, fx=1 / zoom, fy=1 / zoom, interpolation=cv2.INTER_AREA), softness))
     return sprites

@@ -17,19 +17,21 @@ def patch(chance: Chance, stage: Stage, softness: float) -> Array:
 
 def foliage(chance: Chance, stage: Stage) -> Effect:
     width, height = stage.width, stage.height
-    leaves = chance.field(width, height, chance.scale(1.5, 7)) + chance(0.4, 1.2) * chance.field(width, height, 18)
+    leaves = chance.field(width, height, chance.scale(1.5, 7)) + chance(0.4, 1.5) * chance.field(
+        width, height, chance(10, 24)
+    )
     opacity = np.clip(2 * (leaves + 5 * patch(chance, stage, 8) - chance(4, 5.8)), 0, 1)
     colour = chance.colour() * chance(0.4, 1) + chance(100, 150) * chance.maybe(0.5 * stage.is_infrared)
     shading = np.exp(chance.field(width, height, chance.scale(1.2, 5)) * chance(0.15, 0.7))[..., None]
     shading = shading * np.exp(chance.field(width, height, 4)[..., None] * 0.15 * chance.normal(3))
     layer = np.dstack([np.minimum(shading * colour, 255), np.ones_like(opacity)]) * opacity[..., None]
     # Leaves are often seen against the sky.
-    sky = thrice(np.clip(3 * blur(opacity, 12), 0, 1)) * chance.maybe(0.4)
+    sky = thrice(np.clip(chance.scale(3, 30) * blur(opacity, 12), 0, 1)) * chance.maybe(0.5)
     daylight = sky * (chance(170, 255) * np.array([1, chance(0.85, 1), chance(0.7, 1)], np.float32))
     places = np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
     modes = [
         (np.dstack([chance.field(width, height, grain), 0.5 * chance.field(width, height, grain)]), reach, chance(2, 9))
-        for grain, reach in ((120, chance.scale(1.5, 16)), (35, chance.scale(0.5, 4)), (8, chance.scale(0.2, 1.2)))
+        for grain, reach in ((120, chance.scale(2, 22)), (35, chance.scale(0.5, 4)), (8, chance.scale(0.2, 1.2)))
     ]
     calm, gust = chance.scale(0.1, 1), chance(stage.empty_seconds, stage.seconds)
 
@@ -187,5 +189,5 @@ def exposure(chance: Chance, stage: Stage) -> Effect:
 
 
 # Each with its share of the generated scenes.
-BEHIND_ACTORS = [(foliage, 0.25), (buckle, 0.12), (water, 0.12), (headlights, 0.14)]
+BEHIND_ACTORS = [(foliage, 0.3), (buckle, 0.12), (water, 0.12), (headlights, 0.14)]
 BEFORE_ACTORS = [(local_light, 0.25), (rain, 0.08), (insect, 0.06), (web, 0.06), (exposure, 0.25), (clock, 0.08)]

@@ -18,7 +18,7 @@ pub const CHANNELS: usize = 12;
 /// A frame is also compared with the mean of about this long before it.
 const RECENT_SECONDS: f32 = 0.2;
 /// Where the background is searched for a cell's colour, in pairs of cells, and the same the other way.
-const NEARBY: [[isize; 2]; 4] = [[2, 0], [0, 2], [4, 3], [3, -4]];
+const NEARBY: [[isize; 2]; 5] = [[2, 1], [-1, 3], [5, 2], [3, -5], [9, -1]];
 const ONE: f32 = (1 << FRACTION_BITS) as f32;
 
 /// What holds for the whole frame.

@@ -142,12 +142,13 @@ impl Model for Fused {
     fn learn(&mut self, picture: &Picture, rates: &Rates, step: &Step) {
         let rate = step.seconds / (self.in_this_light + step.seconds + HEAD_START_SECONDS).min(MEMORY_SECONDS);
         self.in_this_light = (self.in_this_light + step.seconds).min(MEMORY_SECONDS);
+        let is_mature = self.in_this_light == MEMORY_SECONDS;
         for tile in &mut self.tiles {
             let absorbed = rates.absorbed().map(|mask| tile.place.bits(mask)).unwrap_or_default();
             tile.due += rate;
             if tile.due >= LEAST_STEP[usize::from(!tile.is_judged)] || absorbed != [0; SIDE] {
                 vectorised!(step.level(), {
-                    tile.learn(&gather(picture, tile.place), tile.place.bits(&rates.held), absorbed);
+                    tile.learn(&gather(picture, tile.place), tile.place.bits(&rates.held), absorbed, is_mature);
                     tile.describe(&mut self.scene);
                 });
             }

@@ -11,7 +11,7 @@ pub const CELLS: usize = SIDE * SIDE;
 
 /// Learning under an object is this much slower.
 const HELD_SHARE: f32 = 0.01;
-/// The usual difference falls this much slower than it rises, so that it remembers the last gust.
+/// In a mature model, the usual difference falls this much slower than it rises, so that it remembers the last gust.
 const CALMING_SHARE: f32 = 0.35;
 /// A difference teaches as if it were at most this many times the usual one, plus as many grey levels.
 const MOST_TIMES: f32 = 4.0;
@@ -118,7 +118,8 @@ impl Tile {
     }
 
     #[inline(always)]
-    pub fn learn(&mut self, frame: &Cells, held: [u16; SIDE], absorbed: [u16; SIDE]) {
+    pub fn learn(&mut self, frame: &Cells, held: [u16; SIDE], absorbed: [u16; SIDE], is_mature: bool) {
+        let calming = if is_mature { CALMING_SHARE } else { 1.0 };
         let (free, mut rates) = (std::mem::take(&mut self.due).min(0.5), [[0.0; SIDE]; SIDE]);
         for ((rates, held), absorbed) in rates.iter_mut().zip(held).zip(absorbed) {
             for (x, rate) in rates.iter_mut().enumerate() {
@@ -129,7 +130,7 @@ impl Tile {
         for (cell, &rate) in rates.as_flattened().iter().enumerate() {
             // The small terms keep what decays towards zero from becoming a slow subnormal number.
             let (usual, difference) = (self.usual[cell], (f32::from(frame[0][cell]) - self.mean[0][cell]).abs() + 1e-3);
-            let pace = if difference < usual { CALMING_SHARE } else { 1.0 };
+            let pace = if difference < usual { calming } else { 1.0 };
             let taught = if rate < 1.0 { pace * rate } else { 0.0 };
             self.usual[cell] = usual + taught * (min(difference, MOST_TIMES * usual + MOST_TIMES) - usual);
             for (mean, frame) in self.mean.iter_mut().zip(frame) {
