@@ -105,7 +105,7 @@ impl Scores {
                     if x + 1 >= self.size.width || left < 0 || left as usize + cell > width {
                         continue;
                     }
-                    let ends = [x, x + 1].map(|x| [corner(x, y), corner(x, y + 1)]);
+                    let ends = [[corner(x, y), corner(x, y + 1)], [corner(x + 1, y), corner(x + 1, y + 1)]];
                     for (down, y) in
                         (1..twice).step_by(2).zip(origin(1, y)..).filter(|(_, y)| (0..height as isize).contains(y))
                     {

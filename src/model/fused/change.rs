@@ -29,13 +29,15 @@ impl Change {
         Self { tiles, signs: vec![0; tiles.area()] }
     }
 
-    /// Beside an object a faint change will do, since parts of it may look like the background.
+    /// At an object a faint change will do, and within one none, since parts of it may look like the background.
     pub fn is_worth_judging(&self, Place { x, y }: Place) -> bool {
         let Size { width, height } = self.tiles;
         let held = |x: usize, y: usize| x < width && y < height && self.signs[y * width + x] & HELD != 0;
+        let beside = || [held(x.wrapping_sub(1), y), held(x + 1, y), held(x, y.wrapping_sub(1)), held(x, y + 1)];
         match self.signs[y * width + x] {
             0 => false,
-            FAINT => held(x.wrapping_sub(1), y) || held(x + 1, y) || held(x, y.wrapping_sub(1)) || held(x, y + 1),
+            FAINT => beside().contains(&true),
+            HELD => matches!(beside(), [true, true, _, _] | [_, _, true, true]),
             _ => true,
         }
     }

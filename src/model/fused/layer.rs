@@ -117,6 +117,10 @@ impl<const K: usize, const IN: usize, const OUT: usize> Layer<K, IN, OUT> {
         for first in (0..count).step_by(N) {
             let (mut from, mut to) = ([0; N], [0; N]);
             for at in 0..N {
+                if at > 0 && N <= out.side {
+                    (from[at], to[at]) = (from[0] + at * stride, to[0] + at);
+                    continue;
+                }
                 let position = (first + at).min(count - 1);
                 let (place, x, y) = (places[position >> (2 * shift)], position & last, position >> shift & last);
                 (from[at], to[at]) = (input.index(place, x * stride, y * stride) - corner, out.index(place, x, y));
