@@ -159,20 +159,36 @@ impl<const IN: usize> Layer<2, IN, { GROUP / 2 }> {
         place: Place,
         out: &mut Map<{ GROUP / 2 }>,
     ) {
+        match has_wide_registers(simd) {
+            true => self.run_on_cells_in::<_, 8>(simd, planes, place, out),
+            false => self.run_on_cells_in::<_, 4>(simd, planes, place, out),
+        }
+    }
+
+    #[inline(always)]
+    fn run_on_cells_in<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        planes: &[[i32; SIDE * SIDE]; IN],
+        place: Place,
+        out: &mut Map<{ GROUP / 2 }>,
+    ) {
         let (biases, weights) = &self.groups[0];
         for y in 0..SIDE / 2 {
-            let mut sums = [i32x16::load_array_ref(simd, biases); SIDE / 2];
-            for (corner, weights) in weights.as_flattened().iter().enumerate() {
-                let start = (2 * y + corner / 2) * SIDE + corner % 2;
-                accumulate(
-                    &mut sums,
-                    weights,
-                    #[inline(always)]
-                    |x, pair| planes[pair][start + 2 * x],
-                );
-            }
-            for (sum, out) in sums.into_iter().zip(out.row_mut(place, y)) {
-                store(finish(sum, 0), out);
+            for (part, out) in out.row_mut(place, y)[..SIDE / 2].as_chunks_mut::<N>().0.iter_mut().enumerate() {
+                let mut sums = [i32x16::load_array_ref(simd, biases); N];
+                for (corner, weights) in weights.as_flattened().iter().enumerate() {
+                    let start = (2 * y + corner / 2) * SIDE + 2 * N * part + corner % 2;
+                    accumulate(
+                        &mut sums,
+                        weights,
+                        #[inline(always)]
+                        |x, pair| planes[pair][start + 2 * x],
+                    );
+                }
+                for (sum, out) in sums.into_iter().zip(out) {
+                    store(finish(sum, 0), out);
+                }
             }
         }
     }

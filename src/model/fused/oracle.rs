@@ -65,13 +65,17 @@ impl<I: Iterator<Item = f32>> Oracle<'_, I> {
     }
 }
 
-/// Noise, with a disc in which the difference from the background is large.
+/// The inputs of a dark, coloured thing that has just come, in fixed point.
+const OBJECT: [[i32; 2]; CHANNELS / 2] = [[-550, -450], [400, -400], [600, -400], [500, -300], [150, 0], [0, 0]];
+
+/// Noise, with a disc of an object.
 fn inputs_at(place: Place, random: &mut fastrand::Rng) -> Inputs {
     let mut inputs = Inputs::default();
     for (cell, pair) in (0..SIDE * SIDE).flat_map(|cell| (0..CHANNELS / 2).map(move |pair| (cell, pair))) {
         let (x, y) = (place.x * SIDE + cell % SIDE, place.y * SIDE + cell / SIDE);
-        let level = if (x as f32 - 30.0).hypot(y as f32 - 24.0) < 15.0 && pair < 4 { 500 } else { 0 };
-        inputs.0[pair][cell] = (level + random.i32(-100..100)) & 0xFFFF | (level + random.i32(-100..100)) << 16;
+        let is_inside = (x as f32 - 30.0).hypot(y as f32 - 24.0) < 15.0;
+        let [low, high] = OBJECT[pair].map(|level| level * i32::from(is_inside) + random.i32(-100..100));
+        inputs.0[pair][cell] = low & 0xFFFF | high << 16;
     }
     inputs
 }
