@@ -32,6 +32,8 @@ mod config;
 #[cfg(feature = "full")]
 mod daemon;
 #[cfg(feature = "full")]
+mod disk;
+#[cfg(feature = "full")]
 pub mod publish;
 #[cfg(feature = "full")]
 mod ring;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use crate::publish::disk;
+use crate::disk;
 
 pub(super) struct ClipFolder(PathBuf);
 

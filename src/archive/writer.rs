@@ -10,9 +10,9 @@ use tokio::sync::oneshot;
 
 use super::clock::SteadyClock;
 use super::{Common, EventRecord, Store, VisitRecord};
+use crate::disk;
 use crate::events::Event;
 use crate::mask::Polygon;
-use crate::publish::disk;
 use crate::publish::picture::{Jpeg, Snapshot};
 
 /// Old things go, and what failed is tried again, even when nothing new comes.

@@ -22,8 +22,8 @@ use super::cut::{Cut, cut};
 use super::reel::Reel;
 use crate::capture::{Packets, Parcel};
 use crate::config::ClipLimits;
+use crate::disk::PRIVATE;
 use crate::mask::Polygon;
-use crate::publish::disk::PRIVATE;
 use crate::publish::files::Muxing;
 
 const LEAD: Duration = Duration::from_secs(5);

@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use toml_edit::{Document, TomlError};
 
+use super::areas;
 use super::camera::{self, CameraConfig};
 use super::error::{ConfigError, Result};
 use super::hook::{self, Hook};
+use super::mqtt::{self, MqttSettings};
 use super::storage::{self, ClipLimits, HistorySettings};
 use super::table::Table;
 use super::text::line_at;
-use super::{areas, mqtt};
 use crate::capture::Source;
-use crate::publish::mqtt::MqttSettings;
 
 pub const DEFAULT_LISTEN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 8470);
 

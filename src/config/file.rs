@@ -10,7 +10,7 @@ use super::edit::{self, Edit};
 use super::error::{ChangeError, ConfigError, FileError};
 use super::text::{check_size, read_text};
 use crate::capture::Source;
-use crate::publish::disk;
+use crate::disk;
 
 /// It has no `Debug`, because the text holds passwords.
 #[derive(Clone)]

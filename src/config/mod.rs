@@ -21,5 +21,6 @@ pub use edit::{CameraChanges, Edit, NewCamera, camera_text};
 pub use error::{ChangeError, FileError};
 pub use file::ConfigFile;
 pub use hook::{Hook, HookTarget};
+pub use mqtt::MqttSettings;
 pub use storage::{ClipLimits, HistorySettings};
 pub use table::MAX_NAME_LETTERS;

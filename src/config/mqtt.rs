@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use native_tls::Certificate;
+
 use super::error::Result;
 use super::login::login;
 use super::table::Table;
-use crate::publish::mqtt::{self, MqttSettings};
+use crate::capture::Secret;
 
 pub(super) const KEYS: &[&str] = &[
     "host",
@@ -21,6 +23,34 @@ pub(super) const KEYS: &[&str] = &[
     "discovery_prefix",
     "live_picture_seconds",
 ];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct MqttSettings {
+    pub host: String,
+    pub port: u16,
+    pub username: Option<String>,
+    pub password: Option<Secret>,
+    pub tls: bool,
+    /// Certificates to trust besides those of the system, in PEM.
+    pub ca: Option<Vec<u8>>,
+    /// What tells this daemon from others on the broker. Without one, it chooses its own.
+    pub node: Option<String>,
+    pub topic_prefix: String,
+    pub discovery: bool,
+    pub discovery_prefix: String,
+    /// How often each camera's picture is published.
+    pub live_picture: Option<Duration>,
+}
+
+impl MqttSettings {
+    pub fn is_node(text: &str) -> bool {
+        (1..=64).contains(&text.len()) && text.chars().all(Self::is_node_letter)
+    }
+
+    pub fn is_node_letter(letter: char) -> bool {
+        letter.is_ascii_alphanumeric() || letter == '-' || letter == '_'
+    }
+}
 
 pub(super) fn read(root: &Table) -> Result<Option<MqttSettings>> {
     if !root.has("mqtt") {
@@ -38,7 +68,7 @@ pub(super) fn read(root: &Table) -> Result<Option<MqttSettings>> {
         return Err(table.error("username", "is missing, and MQTT takes no password without one"));
     }
     let ca = table.file("ca_file")?;
-    let is_sound = |pem: &str| pem.contains("BEGIN CERTIFICATE") && mqtt::tls_client(Some(pem.as_bytes())).is_ok();
+    let is_sound = |pem: &str| Certificate::stack_from_pem(pem.as_bytes()).is_ok_and(|found| !found.is_empty());
     if ca.as_deref().is_some_and(|pem| !is_sound(pem)) {
         return Err(table.error("ca_file", "holds no valid certificate, expected one or more in PEM"));
     }
@@ -61,8 +91,9 @@ pub(super) fn read(root: &Table) -> Result<Option<MqttSettings>> {
         password,
         tls,
         ca: ca.map(String::into_bytes),
-        node: table
-            .parsed("node", "1 to 64 letters, digits, - and _", |text| mqtt::is_node(text).then(|| text.into()))?,
+        node: table.parsed("node", "1 to 64 letters, digits, - and _", |text| {
+            MqttSettings::is_node(text).then(|| text.into())
+        })?,
         topic_prefix: prefix("topic_prefix", "bgsubd")?,
         discovery: table.flag("discovery")?.unwrap_or(true),
         discovery_prefix: prefix("discovery_prefix", "homeassistant")?,

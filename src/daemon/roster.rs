@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::state_file::StateFile;
 use crate::capture::Source;
 use crate::config::CameraConfig;
-use crate::publish::disk;
+use crate::disk;
 use crate::publish::live::Switches;
 
 const FILE: &str = "cameras.json";

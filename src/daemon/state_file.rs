@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::disk;
 use crate::frame::{Background, BitMask, Picture};
 use crate::mask::{Polygon, blank_polygons, polygon_mask};
-use crate::publish::disk;
 use crate::saved::SavedState;
 
 /// Of the file itself, of a draft that a kill has left, and of one that was set aside.

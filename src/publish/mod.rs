@@ -1,6 +1,5 @@
 //! Results to the outside: files, HTTP, a Unix socket, MQTT and hooks.
 
-pub(crate) mod disk;
 pub(crate) mod files;
 pub(crate) mod hooks;
 pub(crate) mod http;

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use visits::{VisitEntry, VisitRecord};
 
-use crate::publish::disk;
+use crate::disk;
 use crate::publish::picture::Jpeg;
 
 pub const MAX_ENTRIES: u32 = 1000;

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use crate::capture::CaptureError;
-use crate::publish::disk;
+use crate::disk;
 
 /// Two streams of one camera would write the same draft.
 static WRITING: Mutex<()> = Mutex::new(());

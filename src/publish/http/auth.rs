@@ -19,7 +19,8 @@ use subtle::ConstantTimeEq;
 use super::Shared;
 use super::error::{ApiError, ApiResult};
 use super::sessions::{LIFETIME, SessionKey, Sessions};
-use crate::publish::{disk, random_hex};
+use crate::disk;
+use crate::publish::random_hex;
 
 /// The secret that opens the API.
 pub struct Token(String);

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use crate::publish::disk;
+use crate::disk;
 
 pub const LIFETIME: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// The oldest ends when another begins.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::MqttSettings;
 use super::topics::{Retained, Topics, escape};
+use crate::config::MqttSettings;
 use crate::events::CameraState;
 use crate::publish::live::{Feed, Occasion};
 

@@ -23,52 +23,28 @@ use self::outbox::Outbox;
 use self::session::Session;
 use self::topics::{OFFLINE, Topics};
 use super::live::Hub;
-use super::{disk, random_hex};
+use super::random_hex;
 use crate::capture::Secret;
+use crate::config::MqttSettings;
+use crate::disk;
 
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 const MAX_PACKET_BYTES: usize = 8 << 20;
 const RETRY: Duration = Duration::from_secs(2);
 const RETRY_REFUSED: Duration = Duration::from_secs(30);
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct MqttSettings {
-    pub host: String,
-    pub port: u16,
-    pub username: Option<String>,
-    pub password: Option<Secret>,
-    pub tls: bool,
-    /// Certificates to trust besides those of the system, in PEM.
-    pub ca: Option<Vec<u8>>,
-    /// What tells this daemon from others on the broker. Without one, see [`default_node`].
-    pub node: Option<String>,
-    pub topic_prefix: String,
-    pub discovery: bool,
-    pub discovery_prefix: String,
-    /// How often each camera's picture is published.
-    pub live_picture: Option<Duration>,
-}
-
 /// The host's name and some random digits, since many boxes keep the name they came with. It is chosen once.
 pub fn default_node(state_dir: &Path) -> io::Result<String> {
     let node = disk::read_or_create(&state_dir.join("node"), || {
         let host = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or("box".into());
-        let host: String = host.chars().take_while(|&letter| is_node_letter(letter)).take(32).collect();
+        let host: String = host.chars().take_while(|&letter| MqttSettings::is_node_letter(letter)).take(32).collect();
         Ok(format!("{host}-{}", random_hex::<3>()?))
     })?;
-    Some(node).filter(|node| is_node(node)).ok_or(io::Error::other("expected letters, digits, - and _"))
-}
-
-pub fn is_node(text: &str) -> bool {
-    (1..=64).contains(&text.len()) && text.chars().all(is_node_letter)
-}
-
-fn is_node_letter(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || letter == '-' || letter == '_'
+    Some(node).filter(|node| MqttSettings::is_node(node)).ok_or(io::Error::other("expected letters, digits, - and _"))
 }
 
 /// A TLS client that trusts the system's certificates and all those in `ca`.
-pub fn tls_client(ca: Option<&[u8]>) -> native_tls::Result<TlsConnector> {
+fn tls_client(ca: Option<&[u8]>) -> native_tls::Result<TlsConnector> {
     let mut builder = TlsConnector::builder();
     for certificate in ca.map(Certificate::stack_from_pem).transpose()?.into_iter().flatten() {
         builder.add_root_certificate(certificate);

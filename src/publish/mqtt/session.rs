@@ -8,10 +8,11 @@ use rumqttc::{AsyncClient, ClientError, Publish, QoS};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::discovery;
 use super::outbox::Outbox;
 use super::pictures::Pictures;
 use super::topics::{OFFLINE, ONLINE, Retained, Topics};
-use super::{MqttSettings, discovery};
+use crate::config::MqttSettings;
 use crate::events::{Event, EventKind};
 use crate::publish::live::{Hub, Notice, Occasion};
 

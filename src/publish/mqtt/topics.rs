@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 
-use super::MqttSettings;
+use crate::config::MqttSettings;
 use crate::publish::live::{Command, Feed, Occasion};
 
 pub(super) const ONLINE: &str = "online";
