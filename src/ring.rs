@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, TrySendError};
 
@@ -50,6 +51,11 @@ impl<T> Producer<T> {
             }
         }
         Err(Closed)
+    }
+
+    /// As [`Self::push`], but it first waits up to `patience` for room.
+    pub fn push_within(&self, item: T, patience: Duration) -> Result<(), Closed> {
+        self.sender.send_timeout(item, patience).or_else(|refused| self.push(refused.into_inner()))
     }
 }
 
@@ -100,6 +106,15 @@ mod tests {
         drop(producer);
         assert!(std::iter::from_fn(|| consumer.pop()).eq([8, 9]));
         assert_eq!(consumer.dropped(), 8);
+    }
+
+    #[test]
+    fn a_patient_producer_drops_only_when_its_patience_is_over() {
+        let (producer, consumer) = ring(2, Overflow::DropOldest);
+        (0..3).try_for_each(|item| producer.push_within(item, Duration::from_millis(1))).unwrap();
+        std::thread::spawn(move || (3..1000).try_for_each(|item| producer.push_within(item, Duration::from_secs(60))));
+        assert!(std::iter::from_fn(|| consumer.pop()).eq(1..1000));
+        assert_eq!(consumer.dropped(), 1);
     }
 
     #[test]

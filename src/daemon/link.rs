@@ -6,11 +6,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::JoinHandle;
 use std::time::Instant;
 
-use crate::capture::{Capture, CaptureError, Frame, Options, Progress, Source, Stop, StreamInfo, keep_connecting};
+use super::leeway::Leeway;
+use crate::capture::{
+    Capture, CaptureError, Frame, Options, Progress, Source, Stop, StreamInfo, Transport, keep_connecting,
+};
 use crate::clips::PacketTap;
 use crate::ring::{Consumer, Overflow, Producer, ring};
 
-/// Enough for frames that arrive in a burst. It also bounds how old a frame is when its turn comes.
+/// Few, since a decoder keeps the memory of as many frames as it has ever had out. A longer burst has [`Leeway`].
 const RING_FRAMES: usize = 4;
 
 pub enum Arrival {
@@ -87,6 +90,8 @@ impl Connector {
         let tap = self.tap.clone();
         capture.tap(move |parcel| tap.offer(parcel));
         let skipped_before = self.skipped.load(Ordering::Relaxed);
+        // Datagrams that are left waiting may be lost, which spoils the frames that follow too.
+        let mut leeway = (self.options.transport != Transport::Udp).then(|| Leeway::new(Instant::now()));
         loop {
             let arrival = match capture.advance()? {
                 Progress::Frame(frame) => Arrival::Frame { frame, info: capture.info(), connection },
@@ -98,7 +103,9 @@ impl Connector {
                 tracing::warn!("{} {doubt}: if that is wrong, set the camera's fps", self.source);
             }
             self.skipped.store(skipped_before + capture.skipped(), Ordering::Relaxed);
-            self.producer.push(arrival).map_err(|_| CaptureError::Stopped)?;
+            let patience = leeway.as_mut().map(|leeway| leeway.begin_wait(Instant::now())).unwrap_or_default();
+            self.producer.push_within(arrival, patience).map_err(|_| CaptureError::Stopped)?;
+            leeway.iter_mut().for_each(|leeway| leeway.end_wait(Instant::now()));
         }
     }
 }

@@ -9,6 +9,7 @@ mod editing;
 mod gate;
 pub mod journal;
 mod keeper;
+mod leeway;
 mod link;
 mod listeners;
 mod recorder;
