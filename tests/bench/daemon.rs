@@ -99,7 +99,7 @@ fn mqtt(subscriber: &Subscriber) -> Column {
 /// A visit starts with the frame of its first motion.
 fn webhook(server: &WebhookServer) -> Column {
     let delays = server.posts().iter().map(|post| delay(&post.body, post.arrived)).collect();
-    vec![("A visit's first motion to its webhook, with the picture".into(), quantile(delays, 0.5))]
+    vec![("A visit's first motion to its webhook, with the picture, p99".into(), quantile(delays, 0.99))]
 }
 
 /// The seconds from the decoding of an event's frame.
