@@ -9,9 +9,9 @@ use crate::archive::{Archive, VisitRecord};
 use crate::events::Visit;
 use crate::publish::live::{Feed, LiveShot, Occasion};
 
-/// Stream seconds between saves, with a new best frame and without.
-const BEST_FRAME_PACE: f64 = 2.0;
-const PACE: f64 = 10.0;
+/// Stream seconds between saves. They slow down as a visit grows old, unless it has a new best frame.
+const QUICKEST_PACE: f64 = 2.0;
+const SLOWEST_PACE: f64 = 10.0;
 
 pub struct OpenVisit {
     feed: Arc<Feed>,
@@ -43,7 +43,8 @@ impl OpenVisit {
             self.take_best_frame(shot);
         }
         self.record.summary = Visit { id: self.id(), ..summary.clone() };
-        if summary.end - self.saved_until >= if self.is_best_frame_saved { PACE } else { BEST_FRAME_PACE } {
+        let settled = if self.is_best_frame_saved { self.saved_until - summary.start } else { 0.0 };
+        if summary.end - self.saved_until >= settled.clamp(QUICKEST_PACE, SLOWEST_PACE) {
             self.save();
         }
     }

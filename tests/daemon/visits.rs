@@ -162,14 +162,15 @@ fn motion_and_a_visit_that_were_open_at_a_kill_get_their_ends_everywhere() {
     let outputs = broker.table() + "node = 'box'\n" + &server.table() + "events = ['visit_end']\n";
     let mut daemon = Daemon::start(&(outputs + &puppet.table() + ZONE));
     subscriber.wait_for("bgsubd/box/status", "online");
-    puppet.play_until(&daemon, CROSSING + 1.0);
+    puppet.play_until(&daemon, CROSSING + 2.0);
     subscriber.wait_for("bgsubd/box/cameras/porch/zones/path/motion", "ON");
     let id = visits(&daemon, "")[0]["id"].clone();
     daemon.kill();
     daemon.restart();
 
     let visit = visits(&daemon, "").remove(0);
-    assert!(visit["end"].is_string() && visit["duration"].as_f64() > Some(1.0) && visit["has_snapshot"] == true);
+    assert!(visit["end"].is_string() && visit["has_snapshot"] == true, "{visit}");
+    assert!(visit["duration"].as_f64() >= Some(2.0), "{visit}");
     assert_eq!(server.wait_for(1)[0].body["visit"], id);
     let mut history: Vec<Value> = serde_json::from_value(daemon.get("/api/history").json()).unwrap();
     history.reverse();
