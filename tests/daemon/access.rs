@@ -10,6 +10,7 @@ use std::time::Duration;
 use bgsubd::internal::Config;
 use serde_json::json;
 use tempfile::tempdir;
+use walkdir::WalkDir;
 
 use crate::stage::{CLIP_FPS, H264, Puppet, quiet_clip, street};
 use crate::support::daemon::{Daemon, camera};
@@ -179,8 +180,8 @@ fn passwords_work_as_typed_and_are_never_shown() {
     assert!(daemon.stop("TERM").0.success());
     shown.extend([daemon.log().into(), json!(events.all()).to_string().into()]);
     shown.extend(subscriber.all().into_iter().flat_map(|message| [message.topic.into(), message.payload]));
-    let kept = fs::read_dir(daemon.path("state")).unwrap().map(|file| file.unwrap().path());
-    shown.extend(kept.filter(|path| !path.ends_with("token")).map(|path| fs::read(path).unwrap()));
+    let kept = WalkDir::new(daemon.path("state")).into_iter().map(|file| file.unwrap().into_path());
+    shown.extend(kept.filter(|path| path.is_file() && !path.ends_with("token")).map(|path| fs::read(path).unwrap()));
     for text in shown.iter().map(|bytes| String::from_utf8_lossy(bytes)) {
         assert!(!text.contains("hunter2") && !text.contains(&daemon.token), "{text}");
     }
