@@ -34,11 +34,11 @@ fn a_line_is_drawn_and_counts_who_crosses_it() {
     browser.stroke("mouse", ".sketch", &[[0.5, 0.3], [0.5, 0.6], [0.5, 0.995]]);
     browser.fill("Name of the line", "gate");
     browser.press("Save");
-    browser.wait_for_text("← 0\u{2002}→ 0");
+    browser.wait_for_text("← 0 · → 0");
     assert!(fs::read_to_string(daemon.config_path()).unwrap().contains("[[camera.line]]\nname = \"gate\""));
     puppet.play_until(&daemon, GONE);
-    browser.wait_for_text("← 0\u{2002}→ 1");
-    browser.click("//button[contains(., 'Crossed gate')]");
+    browser.wait_for_text("← 0 · → 1");
+    browser.click("//button[contains(., 'Crossed gate →')]");
     browser.wait_for_text("went right across the line");
     browser.wait_for_count("dialog polygon.lines", 1);
     browser.assert_no_errors();

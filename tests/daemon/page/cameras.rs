@@ -26,7 +26,7 @@ fn a_camera_is_tested_added_seen_in_trouble_and_removed() {
     let unknown = format!("rtsp://{}.invalid/live", "x".repeat(70));
     for (address, password, outcome) in [
         ("127.0.0.1/video", "", "rtsp://"),
-        (&unknown, "", "name"),
+        (&unknown, "", "check its name"),
         (&server.url(), "wrong", "Login refused"),
         (&server.url(), "a/b#c", "320 × 180"),
     ] {

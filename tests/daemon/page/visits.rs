@@ -3,9 +3,8 @@
 use serde_json::json;
 
 use super::camera_view;
-use crate::stage::{CROSSING, GONE, ROUND, ZONE};
+use crate::stage::{CROSSING, OVER, ROUND, SHORT_GAP, ZONE};
 
-const SHORT_GAP: &str = "visit_gap_seconds = 1\n";
 const VIDEO: &str = "document.querySelector('dialog video')";
 
 #[test]
@@ -15,7 +14,7 @@ fn history_opens_on_visits_whose_clips_play_and_seek() {
     browser.wait_for_text("No visits match");
     puppet.play_until(&daemon, CROSSING);
     browser.wait_for_count(".visit .lasting", 1);
-    puppet.play_until(&daemon, GONE);
+    puppet.play_until(&daemon, OVER);
     browser.wait_for_count(".visit .length:not(.lasting) .icon", 1);
     browser.wait_until("document.querySelector('.visit img').naturalWidth > 0");
     browser.wait_for_text("porch · path");
@@ -30,7 +29,7 @@ fn history_opens_on_visits_whose_clips_play_and_seek() {
     browser.click("//dialog//button[@aria-label = 'Close']");
 
     // The focus is back in the list, which goes on being updated.
-    puppet.play_until(&daemon, ROUND + GONE);
+    puppet.play_until(&daemon, ROUND + OVER);
     browser.wait_for_count(".visit .length:not(.lasting)", 2);
     browser.wait_for_count(".bar", 2);
     browser.click("//button[contains(@class, 'visit')]");
@@ -45,7 +44,7 @@ fn a_disarmed_camera_says_so_and_records_nothing_and_a_failing_hook_is_shown() {
     let (mut puppet, daemon, browser) = camera_view(hook, SHORT_GAP);
     browser.press("Disarm");
     browser.wait_for_text("This camera is disarmed");
-    puppet.play_until(&daemon, GONE);
+    puppet.play_until(&daemon, OVER);
     browser.press("Cameras");
     browser.wait_for_text("0 of 1 camera watching · 1 disarmed");
     assert_eq!(browser.evaluate("document.querySelector('.badge').textContent"), "Disarmed");
@@ -54,7 +53,7 @@ fn a_disarmed_camera_says_so_and_records_nothing_and_a_failing_hook_is_shown() {
 
     browser.press("Arm all");
     browser.wait_for_text("1 of 1 camera watching");
-    puppet.play_until(&daemon, ROUND + GONE);
+    puppet.play_until(&daemon, ROUND + OVER);
     browser.wait_for_text("Hook 1 (false) is failing");
     assert!(!browser.text().contains("hunter2"));
     browser.press("Disarm all");

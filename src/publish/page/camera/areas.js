@@ -17,6 +17,7 @@ import {
 } from "../shared/dom.js";
 import { ask, attempt } from "../shared/notices.js";
 import { change } from "../shared/saving.js";
+import { ARROWS } from "../shared/words.js";
 import { editArea } from "./area-form.js";
 import { areasOf, Clash, KINDS, withArea, withoutArea } from "./area-model.js";
 import { centre } from "./geometry.js";
@@ -33,14 +34,6 @@ const AFTER_DELETING = {
   privacy: "What is there will show in new pictures and clips.",
 };
 
-/** @type {[Direction, string][]} */
-const ARROWS = [
-  ["left", "←"],
-  ["right", "→"],
-  ["up", "↑"],
-  ["down", "↓"],
-];
-
 /**
  * The crossings of a line in each of its directions.
  * @param {Camera} camera
@@ -48,9 +41,8 @@ const ARROWS = [
  */
 function tallyOf(camera, { kind, name }) {
   const counts = (kind === "lines" && camera.line_counts[name]) || {};
-  return ARROWS.flatMap(([way, arrow]) => (way in counts ? `${arrow} ${counts[way]?.toLocaleString()}` : [])).join(
-    "\u2002",
-  );
+  const ways = /** @type {Direction[]} */ (Object.keys(ARROWS)).filter((way) => way in counts);
+  return ways.map((way) => `${ARROWS[way]} ${counts[way]?.toLocaleString()}`).join(" · ");
 }
 
 /** @param {Area} old */

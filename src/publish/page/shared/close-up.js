@@ -25,7 +25,7 @@ import { clockOf, dayOf } from "./words.js";
  * @param {string} text
  */
 export function leavingLink(href, text) {
-  const link = el("a", { href }, text);
+  const link = el("a", { className: "leaving", href }, text);
   link.onclick = (event) => {
     if (event.ctrlKey || event.metaKey) return;
     event.preventDefault();

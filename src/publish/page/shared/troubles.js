@@ -30,7 +30,7 @@ function ofHistory({ problem, lost_events }) {
 function ofHook({ number, target, problem, delivered, failed, dropped }) {
   const [name, lost] = [`Hook ${number} (${target})`, failed + dropped];
   const tally = lost ? `${lost.toLocaleString()} of ${count(lost + delivered, "event")} did not reach it.` : "";
-  if (problem) return [["bad", `${name} is failing. ${sentence(problem)} ${tally}`]];
+  if (problem) return [["bad", `${name} is failing. ${tally} ${sentence(problem)}`]];
   return lost ? [["warn", `${name}: ${tally}`]] : [];
 }
 

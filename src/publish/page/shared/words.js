@@ -13,6 +13,8 @@ export const STATES = {
   offline: { label: "Offline", tone: "bad", why: "The camera is not connected." },
 };
 
+export const ARROWS = { left: "←", right: "→", up: "↑", down: "↓" };
+
 /** @type {Record<string, [string, string]>} */
 const CAUSES = {
   light: ["Light changed", "The light changed, and the background was adjusted to it. This is not motion."],
@@ -53,7 +55,7 @@ export function trouble({ state, problem }) {
  * @param {Entry} entry
  * @returns {{ title: string, why: string, tone: string }}
  */
-export function describe({ type, zone, wall_time, end, line, direction, cause = "", state = "ready" }) {
+export function describe({ type, zone, wall_time, end, line, direction = "right", cause = "", state = "ready" }) {
   const where = zone === null ? "" : ` in ${zone}`;
   switch (type) {
     case "motion_start": {
@@ -61,7 +63,11 @@ export function describe({ type, zone, wall_time, end, line, direction, cause = 
       return { title: `Motion${where}`, why: `What is in the box moved.${length}`, tone: "motion" };
     }
     case "line_crossed":
-      return { title: `Crossed ${line}`, why: `What is in the box went ${direction} across the line.`, tone: "lines" };
+      return {
+        title: `Crossed ${line} ${ARROWS[direction]}`,
+        why: `What is in the box went ${direction} across the line.`,
+        tone: "lines",
+      };
     case "visit_start":
       return { title: "Visit began", why: "Something came into view.", tone: "motion" };
     case "visit_end":
