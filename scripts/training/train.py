@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True, help="the weights, written after each round")
     parser.add_argument("--program", type=Path, required=True, help="the built judge_lessons example")
     parser.add_argument("--leave-out", action="append", default=[], metavar="CLIP")
-    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--rounds", type=int, default=36)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     folders = sorted(truth.parent for truth in options.clips.glob("*/truth.mkv"))
