@@ -7,7 +7,7 @@ use crate::step::Step;
 
 /// A scored blob is dropped under this share of the picture, or under this confidence.
 const LEAST_AREA: f32 = 0.000_2;
-const LEAST_CONFIDENCE: f32 = 0.2;
+const LEAST_CONFIDENCE: f32 = 0.05;
 /// Learning goes on under a blob that is less sure, or a mistake would keep itself alive. One that was held on the
 /// frame before needs this much less.
 const HELD_CONFIDENCE: f32 = 0.6;

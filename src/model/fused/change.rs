@@ -48,6 +48,7 @@ impl Change {
         let least = (LEAST * given.contrast * ROWS as f32) as i16;
         let (floor, tolerance) =
             ((given.noise * Background::SPREAD_PER_LEVEL) as i16, (given.tolerance * 4096.0) as i16);
+        let ceiling = (given.most_usual * Background::SPREAD_PER_LEVEL) as i16;
         self.signs.fill(0);
         for top in (0..size.height).step_by(ROWS) {
             let (mut now, mut before, mut spreads) =
@@ -61,7 +62,7 @@ impl Change {
                 let [mut luma, mut u, mut v, mut usual] = [Vector::splat(simd, 0); 4];
                 for y in 0..ROWS {
                     luma += lanes::load(simd, now[y][0], block) - lanes::load(simd, before[y][0], block);
-                    usual += lanes::load(simd, spreads[y], block).max(floor);
+                    usual += lanes::load(simd, spreads[y], block).min(ceiling).max(floor);
                 }
                 for y in [0, 2] {
                     u += lanes::load_chroma(simd, now[y][1], block) - lanes::load_chroma(simd, before[y][1], block);
