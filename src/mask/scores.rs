@@ -1,10 +1,15 @@
 //! How sure a model is of each cell, which places outlines between cells and gives blobs their confidence.
 
 use super::{Blob, Blobs};
-use crate::frame::{BitMask, Size};
+use crate::frame::{BitMask, Plane, Size};
 
 /// Beyond this, a score says no more about where an outline lies.
 const SURE: i32 = 4 * Scores::PER_LOGIT;
+
+/// On an outline, a pixel that differs from the background by this many grey levels at full contrast has no say. One
+/// that does not differ takes this many logits off its score, and one that differs twice as much adds them.
+const NEUTRAL_LEVELS: f32 = 27.0;
+const PIXEL_LOGITS: f32 = 3.0;
 
 /// Where the working picture lies in the camera's.
 #[derive(Clone, Copy, Debug)]
@@ -87,8 +92,22 @@ impl Scores {
     }
 
     /// Redraws the outlines of `out`, the [enlarged](Placement::enlarge) `cells`, where the interpolated score is zero.
-    pub fn refine(&self, cells: &BitMask, Placement { cell, shake }: Placement, out: &mut BitMask) {
+    /// Each pixel's difference between `frame` and `background` has a say, unless the camera shakes.
+    pub fn refine(
+        &self,
+        cells: &BitMask,
+        Placement { cell, shake }: Placement,
+        [frame, background]: [Plane; 2],
+        contrast: f32,
+        out: &mut BitMask,
+    ) {
         let (Size { width, height }, twice) = (out.size(), 2 * cell as i32);
+        let neutral = (NEUTRAL_LEVELS * contrast) as i32 + 1;
+        let per_level = if shake == [0; 2] {
+            (PIXEL_LOGITS * (Self::PER_LOGIT * twice * twice) as f32) as i32 / neutral
+        } else {
+            0
+        };
         // Clean-up has the last word on which side a cell is.
         let corner =
             |x, y| if cells.get(x, y) { self.get(x, y).clamp(1, SURE) } else { self.get(x, y).clamp(-SURE, -1) };
@@ -110,8 +129,15 @@ impl Scores {
                         (1..twice).step_by(2).zip(origin(1, y)..).filter(|(_, y)| (0..height as isize).contains(y))
                     {
                         let [from, to] = ends.map(|[top, bottom]| top * (twice - down) + bottom * down);
-                        let is_set = |offset: i32| from * twice + (to - from) * (2 * offset + 1) > 0;
-                        let bits = (0..cell as i32).fold(0, |bits, offset| bits | u64::from(is_set(offset)) << offset);
+                        let [now, before] = [frame.row(y as usize), background.row(y as usize)];
+                        let (mut score, mut bits) = (from * twice + to - from, 0);
+                        for (offset, (now, &before)) in
+                            now[left as usize..][..cell].iter().zip(&before[left as usize..]).enumerate()
+                        {
+                            let say = i32::from(now.abs_diff(before)).min(2 * neutral) - neutral;
+                            bits |= u64::from(score + say * per_level > 0) << offset;
+                            score += 2 * (to - from);
+                        }
                         out.write(y as usize, left as usize, cell, bits);
                     }
                 }
@@ -143,7 +169,9 @@ mod tests {
         };
         placement.enlarge(&cells, &mut out);
         let blocky = wrong(&out);
-        scores.refine(&cells, placement, &mut out);
+        let greys = [NEUTRAL_LEVELS as u8 + 1, 0].map(|level| vec![level; out.size().area()]);
+        let pixels = greys.each_ref().map(|grey| Plane::new(grey, out.size(), 560).unwrap());
+        scores.refine(&cells, placement, pixels, 1.0, &mut out);
         assert!(wrong(&out) * 8 < blocky, "{} wrong pixels, and {blocky} before", wrong(&out));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::stillness::Stillness;
 use super::{Blob, Blobs, Cleaner, Placement, Scores};
-use crate::frame::{BitMask, Picture, Size};
+use crate::frame::{BitMask, Picture, Plane, Size};
 use crate::step::Step;
 
 /// A scored blob is dropped under this share of the picture, or under this confidence.
@@ -155,14 +155,22 @@ impl Masking {
         self.cleaner.dilate(step.level(), held, MARGIN);
     }
 
-    /// Writes the masks at the camera's size, without the `excluded` pixels, and finds their blobs.
-    pub fn publish(&mut self, placement: Placement, excluded: Option<&BitMask>, out: &mut Segmentation) {
+    /// Writes the masks at the camera's size, without the `excluded` pixels, and finds their blobs. If that is larger
+    /// than the working picture, `pixels` are the luma of its frame and its background.
+    pub fn publish(
+        &mut self,
+        placement: Placement,
+        pixels: Option<[Plane; 2]>,
+        excluded: Option<&BitMask>,
+        step: &Step,
+        out: &mut Segmentation,
+    ) {
         let Raw { foreground, shadow, scores } = &self.raw;
         self.placement = placement;
         placement.enlarge(foreground, &mut out.foreground);
         placement.enlarge(shadow, &mut out.shadow);
-        if let Some(scores) = scores.as_ref().filter(|_| placement.cell > 1) {
-            scores.refine(foreground, placement, &mut out.foreground);
+        if let Some((scores, pixels)) = scores.as_ref().zip(pixels) {
+            scores.refine(foreground, placement, pixels, step.tones.contrast, &mut out.foreground);
         }
         out.shadow.remove(&out.foreground);
         if let Some(excluded) = excluded {

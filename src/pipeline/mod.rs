@@ -100,7 +100,7 @@ impl Pipeline {
         };
         step.laps.lap("health");
 
-        let (mut working, placement) = prepare.run(picture, model.background(), &mut step);
+        let (mut working, placement, detail) = prepare.run(picture, model.background(), &mut step);
 
         let (advice, scene_change) = match lighting {
             Some(lighting) => {
@@ -122,7 +122,9 @@ impl Pipeline {
 
         let tracked = self.observer.objects().map(|object| placement.in_cells(object.bounds));
         masking.clean([&working, &model.background().picture.view()], tracked, has_light_jumped, &mut step);
-        masking.publish(placement, excluded.as_ref().map(|excluded| &excluded.full), &mut self.detection.masks);
+        let (pixels, hidden) =
+            (detail.map(|detail| [picture.luma(), detail]), excluded.as_ref().map(|areas| &areas.full));
+        masking.publish(placement, pixels, hidden, &step, &mut self.detection.masks);
         self.detection.masks.learning = model.is_learning();
         step.laps.lap("outline");
 

@@ -5,7 +5,7 @@
 
 use fearless_simd::Level;
 
-use crate::frame::{Background, BitMask, Picture, PictureBuf, Shrinker};
+use crate::frame::{Background, BitMask, Picture, PictureBuf, Plane, Shrinker};
 
 const MOST_CELLS: usize = 140_000;
 /// Each row of the full-size detail is renewed this often.
@@ -14,7 +14,7 @@ const RENEW_SECONDS: f32 = 2.0;
 pub struct Grid {
     shrinker: Shrinker,
     means: PictureBuf,
-    /// The latest look at each pixel away from objects. Only pictures of the background need it.
+    /// The latest look at each pixel away from objects. Outlines and pictures of the background need it.
     detail: PictureBuf,
     next_row: usize,
 }
@@ -32,15 +32,16 @@ impl Grid {
         self.shrinker.factor()
     }
 
-    pub fn shrink(&mut self, level: Level, picture: &Picture) -> Picture<'_> {
+    /// Also gives the luma of the background at full size.
+    pub fn shrink(&mut self, level: Level, picture: &Picture) -> (Picture<'_>, Plane<'_>) {
         self.shrinker.shrink(level, picture, &mut self.means);
-        self.means.view()
+        (self.means.view(), self.detail.view().luma())
     }
 
     /// Keeps the detail of `background`, and returns the rest.
     pub fn adopt(&mut self, level: Level, background: &Background) -> Background {
         self.detail.copy_from(&background.picture.view());
-        let mut small = Background::from(PictureBuf::from(&self.shrink(level, &background.picture.view())));
+        let mut small = Background::from(PictureBuf::from(&self.shrink(level, &background.picture.view()).0));
         let rows = small.spread.chunks_exact_mut(self.means.size().width);
         self.shrinker.shrink_plane(level, background.spread_plane(), rows, |mean| mean);
         small

@@ -5,7 +5,7 @@ use fearless_simd::Level;
 use super::grid::Grid;
 use super::noise::Denoising;
 use super::shake::Steadier;
-use crate::frame::{Background, BitMask, Picture};
+use crate::frame::{Background, BitMask, Picture, Plane};
 use crate::mask::Placement;
 use crate::step::Step;
 
@@ -26,16 +26,18 @@ impl Preparation {
         }
     }
 
-    /// The working picture, and where it lies in the camera's.
+    /// The working picture, where it lies in the camera's, and if it is smaller, the background's luma at full size.
     pub fn run<'a>(
         &'a mut self,
         picture: &Picture<'a>,
         background: &Background,
         step: &mut Step,
-    ) -> (Picture<'a>, Placement) {
+    ) -> (Picture<'a>, Placement, Option<Plane<'a>>) {
         let (mut working, mut placement) = (*picture, Placement { cell: self.cell(), shake: [0, 0] });
+        let mut detail = None;
         if let Some(grid) = &mut self.grid {
-            working = grid.shrink(step.level(), picture);
+            let (means, luma) = grid.shrink(step.level(), picture);
+            (working, detail) = (means, Some(luma));
             step.laps.lap("grid");
         }
         if let Some(steadier) = &mut self.steadier {
@@ -48,7 +50,7 @@ impl Preparation {
             working = denoising.apply(working, step);
             step.laps.lap("denoise");
         }
-        (working, placement)
+        (working, placement, detail)
     }
 
     /// Pixels of the camera's picture on the side of one of the working picture.

@@ -73,6 +73,13 @@ fn eval_counts_what_segment_writes() {
 }
 
 #[test]
+fn the_default_model_beats_mog2_on_the_generated_street() {
+    let scores = report("eval", fixture().parent().unwrap(), "--model fused,opencv-mog2");
+    let [ours, theirs] = [0, 1].map(|model| scores[model]["clips"][0]["f"].as_f64().unwrap());
+    assert!(ours > theirs && theirs > 0.9, "F is {ours}, and {theirs} for MOG2");
+}
+
+#[test]
 fn a_cdnet_folder_is_scored_within_its_temporal_roi() {
     let folder = TempDir::new().unwrap();
     let clip = cdnet_clip(folder.path());

@@ -40,7 +40,14 @@ impl Conditions {
     pub fn new(deviation: f32, step: &Step) -> Self {
         let (contrast, black, follow) =
             (step.tones.contrast, step.tones.black, step.seconds / (step.seconds + RECENT_SECONDS));
-        Self { noise: 0.6 * deviation, most_usual: MOST_USUAL * contrast, contrast, tolerance: step.tolerance, black, follow }
+        Self {
+            noise: 0.6 * deviation,
+            most_usual: MOST_USUAL * contrast,
+            contrast,
+            tolerance: step.tolerance,
+            black,
+            follow,
+        }
     }
 }
 
@@ -71,7 +78,8 @@ impl Inputs {
         conditions: &Conditions,
     ) {
         let (frame, novelty) = (gather(pictures[0], tile.place), novelty(simd, pictures, tile.place));
-        let (trust, Conditions { noise, most_usual, contrast, tolerance, black, follow }) = (trust(rates, tile.place), *conditions);
+        let (trust, Conditions { noise, most_usual, contrast, tolerance, black, follow }) =
+            (trust(rates, tile.place), *conditions);
         let lit = |luma: f32| max(luma - black, 0.0) + 12.0 * contrast;
         // Close to a logarithm, so that a change of light leaves its slopes as they are.
         let tone = |luma: f32| 8.0 * lit(luma) / (lit(luma) + 80.0 * contrast) - 4.0;
@@ -81,7 +89,8 @@ impl Inputs {
         }
         let (slopes_now, slopes_before) = (slopes(simd, &tones[0]), slopes(simd, &tones[1]));
         for cell in 0..CELLS {
-            let (now, before, usual) = (f32::from(frame[0][cell]), tile.mean[0][cell], max(min(tile.usual[cell], most_usual), noise));
+            let (now, before, usual) =
+                (f32::from(frame[0][cell]), tile.mean[0][cell], max(min(tile.usual[cell], most_usual), noise));
             let (lit_now, lit_before) = (lit(now), lit(before));
             let (mut edge_now, mut edge_before, mut edge_change) = (0.0, 0.0, 0.0);
             for axis in 0..2 {
