@@ -106,7 +106,10 @@ impl Model for Fused {
         let (size, level, scene) = (self.size(), step.level(), self.scene.picture.view());
         let difference = |x: usize, y| picture.luma().row(y)[x].abs_diff(scene.luma().row(y)[x]);
         // It answers at once to a keyframe or a jump in gain, which the usual differences do not.
-        let noise = Survey::of(size, |x, y| (!rates.held.get(x, y)).then(|| difference(x, y))).noise().min(MOST_NOISE);
+        let noise =
+            Survey::of(size, |x, y| (!rates.held.get(x, y) && !step.is_excluded(x, y)).then(|| difference(x, y)))
+                .noise()
+                .min(MOST_NOISE);
         let conditions = Conditions::new(noise, step);
         dispatch!(level, simd => self.change.look(simd, picture, &self.scene, &rates.held, &conditions));
         raw.foreground.clear();

@@ -23,7 +23,7 @@ use self::row::RowFit;
 use super::spans::Spans;
 use super::training::Training;
 use super::{Model, ModelError, ModelSettings, Start};
-use crate::frame::{Background, Picture, PictureBuf};
+use crate::frame::{Background, BitMask, Picture, PictureBuf};
 use crate::lighting::is_same_view;
 use crate::mask::{Cleaner, Manner, Rates, Raw};
 use crate::raster::{Colour, Survey, Thumbnailer};
@@ -98,6 +98,11 @@ impl Ica {
     fn follow(&mut self, picture: &Picture, step: &Step) {
         let [reference, frame] = &mut self.thumbnails;
         self.thumbnailer.make(step.level(), picture, frame);
+        if let Some(excluded) = step.excluded {
+            let mut cells = BitMask::new(frame[0].size());
+            cells.resample_from(excluded);
+            frame[0].paint(&cells, f32::NAN);
+        }
         self.row = RowFit::with_gain(self.row.gain, reference, frame, &mut self.scratch);
         self.estimated.0 += step.seconds;
         if self.estimated.0 >= ESTIMATE_SECONDS || self.row.misfit > WORSE * self.estimated.1 + GOOD_FIT / 2.0 {
@@ -117,7 +122,9 @@ impl Ica {
         let (frame, reference, row) = (picture.luma(), self.reference.picture.view().luma(), self.row);
         let offset = row.offset + f32::from(picture.range().black()) * (1.0 - row.gain);
         let source = |x, y| f32::from(frame.row(y)[x]) - row.gain * f32::from(reference.row(y)[x]) - offset;
-        let noise = Survey::of(frame.size(), |x, y| Some((source(x, y).abs() + 0.5) as u8)).noise();
+        let noise =
+            Survey::of(frame.size(), |x, y| (!step.is_excluded(x, y)).then(|| (source(x, y).abs() + 0.5) as u8))
+                .noise();
         (DEVIATIONS * noise).max(CONTRAST_SHARE * row.gain * step.tones.span).max(LEAST_THRESHOLD)
     }
 }

@@ -1,4 +1,5 @@
-//! The demixing row that cancels a reference out of a frame, found on thumbnails.
+//! The demixing row that cancels a reference out of a frame, found on thumbnails. The frame's is not a number
+//! where it is excluded.
 
 use ndarray::{Array2, ArrayView2};
 
@@ -21,7 +22,7 @@ pub struct RowFit {
 impl RowFit {
     /// Separates the two thumbnails, and keeps the row that leaves the flattest background.
     pub fn estimate(estimator: Estimator, reference: &Colour, frame: &Colour, scratch: &mut Vec<f32>) -> Self {
-        let mixtures = [reference, frame].map(luma_array);
+        let mixtures = [reference, frame].map(|picture| luma_array(picture, frame));
         let gains = match estimator.unmixing(&mixtures.each_ref().map(ArrayView2::from)) {
             Ok(rows) => [0, 1].map(|row| (-rows[(row, 0)] / rows[(row, 1)]) as f32),
             // With no object in view there is one source, and the ratio of contrasts is all there is to find.
@@ -40,6 +41,7 @@ impl RowFit {
         for y in (0..frame[0].size().height).step_by(2) {
             source.extend(frame[0].row(y).iter().zip(reference[0].row(y)).map(|(now, then)| now - gain * then));
         }
+        source.retain(|value| !value.is_nan());
         let offset = quantile(source, 0.5).unwrap_or(0.0);
         source.iter_mut().for_each(|value| *value = (*value - offset).abs());
         Self { gain, offset, misfit: quantile(source, 0.5).unwrap_or(0.0) }
@@ -59,6 +61,8 @@ impl RowFit {
     }
 }
 
-fn luma_array([luma, ..]: &Colour) -> Array2<f32> {
-    Array2::from_shape_fn((luma.size().height, luma.size().width), |(y, x)| luma.get(x, y))
+/// Black where `frame` is excluded, which is so at any gain.
+fn luma_array([luma, ..]: &Colour, [frame, ..]: &Colour) -> Array2<f32> {
+    let level = |(y, x)| if frame.get(x, y).is_nan() { 0.0 } else { luma.get(x, y) };
+    Array2::from_shape_fn((luma.size().height, luma.size().width), level)
 }
