@@ -55,7 +55,7 @@ impl Cameras {
             audience,
             state_dir: config.state_dir.clone(),
             threads: config.threads,
-            gate: Arc::new(Gate::new(config.threads)),
+            gate: Arc::new(Gate::new(config.threads, std::thread::available_parallelism().map_or(1, usize::from))),
             pool: Workers::new(config.threads.min(MAX_BAND_THREADS))?,
             running: Vec::new(),
         })

@@ -17,8 +17,11 @@ struct Queue {
 pub struct Turn<'a>(&'a Gate);
 
 impl Gate {
-    pub fn new(width: usize) -> Self {
-        Self(Mutex::new(Queue { free: width, waiting: VecDeque::new() }))
+    /// It stands open unless it has to keep cores free. The kernel shares the cores among the threads that can run,
+    /// so a few analyses with all the others in line would get next to nothing beside all the decoders.
+    pub fn new(threads: usize, cores: usize) -> Self {
+        let free = if threads < cores { threads } else { usize::MAX };
+        Self(Mutex::new(Queue { free, waiting: VecDeque::new() }))
     }
 
     pub fn enter(&self) -> Turn<'_> {
@@ -50,8 +53,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn nobody_waits_when_all_cores_may_be_used() {
+        let gate = Gate::new(2, 2);
+        let _turns = [(); 2].map(|()| gate.enter());
+        assert!(gate.0.lock().free >= 128);
+    }
+
+    #[test]
     fn turns_are_given_in_order_and_nobody_jumps_the_queue() {
-        let (gate, order) = (&Gate::new(1), &Mutex::new(Vec::new()));
+        let (gate, order) = (&Gate::new(1, 2), &Mutex::new(Vec::new()));
         let pass = |camera| {
             let _turn = gate.enter();
             order.lock().push(camera);
