@@ -69,11 +69,12 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    pub fn new(wiring: Wiring, order: Order) -> std::io::Result<Self> {
+    /// The camera is connected after `delay`.
+    pub fn new(wiring: Wiring, order: Order, delay: Duration) -> std::io::Result<Self> {
         let (feed, mut clips) = (wiring.announcer.feed.clone(), Clips::default());
         clips.configure(order.clips.clone(), &order.camera.settings.privacy);
         Ok(Self {
-            link: Link::start(&order.camera.source, &order.camera.options, clips.tap.clone())?,
+            link: Link::start(&order.camera.source, &order.camera.options, clips.tap.clone(), delay)?,
             clips,
             pipeline: new_pipeline(&order, &feed),
             wiring,
@@ -153,7 +154,8 @@ impl Analysis {
     fn relink(&mut self) {
         self.break_off(CameraState::Connecting, None);
         self.link.stop();
-        match Link::start(&self.order.camera.source, &self.order.camera.options, self.clips.tap.clone()) {
+        match Link::start(&self.order.camera.source, &self.order.camera.options, self.clips.tap.clone(), Duration::ZERO)
+        {
             Ok(link) => (self.link, self.connection, self.dropped) = (link, None, 0),
             Err(error) => {
                 self.break_off(CameraState::Offline, Some(format!("cannot start a thread: {error}")));

@@ -26,6 +26,8 @@ use crate::workers::Workers;
 
 /// The kernels are bound by memory, so more threads on one frame gain nothing.
 const MAX_BAND_THREADS: usize = 4;
+/// Between cameras that start together. A start takes about this much CPU, and all at once would cost them frames.
+const STAGGER: Duration = Duration::from_millis(25);
 
 struct Running {
     feed: Arc<Feed>,
@@ -78,6 +80,7 @@ impl Cameras {
         // Splitting a frame into bands shortens its wait but costs CPU, which pays only while cores are spare.
         let workers = if 2 * config.cameras.len() <= self.threads { self.pool.clone() } else { Workers::default() };
         let (mut old, mut orders) = (std::mem::take(&mut self.running), Vec::new());
+        let mut delay = Duration::ZERO;
         for camera in &config.cameras {
             archive.set_privacy(camera.name(), &camera.settings.privacy);
             let (clips, save_interval) = (ClipOrder::new(camera, config.clips), config.save_interval);
@@ -87,8 +90,10 @@ impl Cameras {
                 running.feed.set_setup(setup(camera));
                 orders.push((running.orders.clone(), order));
                 self.running.push(running);
-            } else if let Err(error) = self.start(order) {
+            } else if let Err(error) = self.start(order, delay) {
                 tracing::error!("{}: cannot start a thread: {error}", camera.name());
+            } else {
+                delay += STAGGER;
             }
         }
         hub.set_feeds(self.running.iter().map(|running| running.feed.clone()).collect());
@@ -97,7 +102,7 @@ impl Cameras {
         orders.into_iter().for_each(|(camera, order)| _ = camera.send(order));
     }
 
-    fn start(&mut self, order: Order) -> std::io::Result<()> {
+    fn start(&mut self, order: Order, delay: Duration) -> std::io::Result<()> {
         let (feed, requests) = Feed::new(setup(&order.camera), self.roster.lock().switches(order.camera.name()));
         let (feed, heartbeat) = (Arc::new(feed), Arc::new(Mutex::new(Instant::now())));
         let (orders, inbox) = crossbeam_channel::unbounded();
@@ -111,7 +116,7 @@ impl Cameras {
             tap: self.tap.take(),
             heartbeat: heartbeat.clone(),
         };
-        let (analysis, (saved, has_saved)) = (Analysis::new(wiring, order)?, oneshot::channel());
+        let (analysis, (saved, has_saved)) = (Analysis::new(wiring, order, delay)?, oneshot::channel());
         let thread = std::thread::Builder::new().name("analysis".into()).spawn(move || analysis.run(saved))?;
         self.running.push(Running { feed, orders, heartbeat, has_saved, thread });
         Ok(())

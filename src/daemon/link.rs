@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::JoinHandle;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::leeway::Leeway;
 use crate::capture::{
@@ -34,13 +34,14 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn start(source: &Source, options: &Options, tap: PacketTap) -> std::io::Result<Self> {
+    /// It first connects after `delay`.
+    pub fn start(source: &Source, options: &Options, tap: PacketTap, delay: Duration) -> std::io::Result<Self> {
         let ((producer, arrivals), stop) = (ring(RING_FRAMES, Overflow::DropOldest), Stop::default());
         let options = Options { looping: true, ..options.clone() };
         let skipped = Arc::<AtomicU64>::default();
         let connector =
             Connector { source: source.clone(), options, stop: stop.clone(), producer, tap, skipped: skipped.clone() };
-        let thread = std::thread::Builder::new().name("capture".into()).spawn(move || connector.run())?;
+        let thread = std::thread::Builder::new().name("capture".into()).spawn(move || connector.run(delay))?;
         Ok(Self { arrivals, skipped, stop, thread: Some(thread) })
     }
 
@@ -76,7 +77,10 @@ struct Connector {
 }
 
 impl Connector {
-    fn run(self) {
+    fn run(self, delay: Duration) {
+        if self.stop.wait(delay) {
+            return;
+        }
         let mut connection = 0;
         let connect = |frames: &mut u64| {
             connection += 1;
