@@ -50,7 +50,7 @@ fn assert_refused(clip: &Path, words: &str) {
 }
 
 fn grey_bytes(video: &Path, folder: &TempDir) -> Vec<u8> {
-    fs::read(transcode(video, "-vsync 0 -f rawvideo -pix_fmt gray", folder.path().join("grey"))).unwrap()
+    fs::read(transcode(video, "-fps_mode passthrough -f rawvideo -pix_fmt gray", folder.path().join("grey"))).unwrap()
 }
 
 #[test]

@@ -1,13 +1,13 @@
 //! `bgsubd scan`, from the outside.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Output;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{bgsubd, crossings, damage, frame_hashes, probe, transcode};
+use crate::support::{bgsubd, crossings, damage, duration, frame_hashes, transcode};
 
 /// A folder to work in, with `card/two.mp4`, which somebody crosses from 6 and from 18 s.
 struct Card(TempDir);
@@ -49,10 +49,6 @@ impl Card {
         names.sort();
         names
     }
-}
-
-fn duration(video: &Path) -> f64 {
-    probe(video, "format=duration")[0].parse().unwrap()
 }
 
 #[test]

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::stage::{CLIP_FPS, CROSSING, H264, H265, OVER, Puppet, ROUND, SHORT_GAP, quiet_clip, street};
 use crate::support::daemon::{Daemon, camera};
 use crate::support::rtsp::RtspServer;
-use crate::support::{crossings, frame_hashes, probe, transcode, wait_for};
+use crate::support::{crossings, duration, frame_hashes, probe, transcode, wait_for};
 use crate::visits::visits;
 
 const CLIPS: &str = "clips = true\n";
@@ -32,10 +32,6 @@ fn finished_clip(daemon: &Daemon, visit: &Value) -> PathBuf {
     });
     fs::write(daemon.path("download.mp4"), bytes).unwrap();
     daemon.path("download.mp4")
-}
-
-fn duration(video: &Path) -> f64 {
-    probe(video, "format=duration")[0].parse().unwrap()
 }
 
 fn brightest_in_corner(video: &Path) -> u8 {

@@ -58,10 +58,14 @@ pub fn probe(video: &Path, entries: &str) -> Vec<String> {
     String::from_utf8(output.stdout).unwrap().split_whitespace().map(|line| line.trim_end_matches(',').into()).collect()
 }
 
+pub fn duration(video: &Path) -> f64 {
+    probe(video, "format=duration")[0].parse().unwrap()
+}
+
 /// A checksum of each picture that a player shows.
 pub fn frame_hashes(video: &Path) -> Vec<String> {
     let list = tempfile::NamedTempFile::new().unwrap();
-    let text = std::fs::read_to_string(transcode(video, "-vsync 0 -f framemd5", list.path())).unwrap();
+    let text = std::fs::read_to_string(transcode(video, "-fps_mode passthrough -f framemd5", list.path())).unwrap();
     text.lines().filter(|line| !line.starts_with('#')).map(|line| line.rsplit(' ').next().unwrap().into()).collect()
 }
 

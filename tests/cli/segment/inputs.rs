@@ -147,7 +147,7 @@ fn masks_keep_the_shape_of_anamorphic_pixels() {
 #[test]
 fn a_variable_rate_gives_one_mask_a_frame_at_its_true_time() {
     let desk = Desk::new();
-    let input = desk.variant("vfr.mp4", "-vf select=lt(mod(n\\,10)\\,3)+gt(n\\,70) -vsync vfr -preset veryfast");
+    let input = desk.variant("vfr.mp4", "-vf select=lt(mod(n\\,10)\\,3)+gt(n\\,70) -fps_mode vfr -preset veryfast");
     quietly(&mut desk.segment(&input, "--masks m.mkv --overlay o.mp4"));
     let expected = times(&input);
     assert_eq!((expected.len(), desk.masks(&input).dim().0), (41, 41));
