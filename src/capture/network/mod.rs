@@ -117,14 +117,25 @@ impl Route {
 
 fn warn_of_a_small_udp_buffer() {
     static ONCE: Once = Once::new();
-    let limit = std::fs::read_to_string("/proc/sys/net/core/rmem_max").ok().and_then(|text| text.trim().parse().ok());
-    if let Some(limit) = limit.filter(|&limit: &usize| limit < UDP_BUFFER_BYTES) {
-        ONCE.call_once(|| {
-            tracing::warn!(
-                "the system limits UDP buffers to {} KiB, so large keyframes may be lost: use TCP, or run \
-                 `sysctl net.core.rmem_max={UDP_BUFFER_BYTES}`",
-                limit / 1024
-            );
-        });
+    let limit = std::fs::read_to_string("/proc/sys/net/core/rmem_max").unwrap_or_default();
+    ONCE.call_once(|| udp_buffer_warning(&limit).iter().for_each(|warning| tracing::warn!("{warning}")));
+}
+
+fn udp_buffer_warning(limit: &str) -> Option<String> {
+    let kibibytes = limit.trim().parse::<usize>().ok().filter(|&bytes| bytes < UDP_BUFFER_BYTES)? / 1024;
+    Some(format!(
+        "the system limits UDP buffers to {kibibytes} KiB, so large keyframes may be lost: use TCP, or run \
+         `sysctl net.core.rmem_max={UDP_BUFFER_BYTES}`"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_small_limit_on_udp_buffers_gets_a_warning() {
+        assert!(udp_buffer_warning("212992\n").unwrap().contains("to 208 KiB"));
+        assert_eq!(["4194304\n", ""].map(udp_buffer_warning), [None, None]);
     }
 }

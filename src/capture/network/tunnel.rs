@@ -5,7 +5,7 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::thread::Builder;
 use std::time::Duration;
 
@@ -17,6 +17,10 @@ use crate::capture::{Address, CaptureError, Options, Stop};
 
 /// A TLS stream cannot be split between two threads, so one waits this long for the camera and then looks at FFmpeg.
 const TURN: Duration = Duration::from_millis(20);
+
+/// Made once: that reads the system's certificates, and a camera that is polled connects for every picture.
+static ANY_CERTIFICATE: LazyLock<native_tls::Result<TlsConnector>> =
+    LazyLock::new(|| TlsConnector::builder().danger_accept_invalid_certs(true).disable_built_in_roots(true).build());
 
 /// Closes when it is dropped.
 pub(super) struct Tunnel {
@@ -100,9 +104,8 @@ impl Exit {
         let socket = socket?;
         socket.set_read_timeout(Some(self.timeout))?;
         socket.set_write_timeout(Some(self.timeout))?;
-        let mut connector = TlsConnector::builder();
-        connector.danger_accept_invalid_certs(!needs_authority).disable_built_in_roots(!needs_authority);
-        connector.build().map_err(CaptureError::unusable)?.connect(&self.host_name, socket).map_err(|error| {
+        let connector = if needs_authority { &TlsConnector::new() } else { &*ANY_CERTIFICATE };
+        connector.as_ref().map_err(CaptureError::unusable)?.connect(&self.host_name, socket).map_err(|error| {
             tracing::debug!("TLS: {error}");
             CaptureError::unusable("no TLS connection can be made: check the port, and that the camera has TLS on")
         })
