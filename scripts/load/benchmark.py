@@ -5,11 +5,12 @@ import sys
 from pathlib import Path
 
 import live
+import recordings
 import replay
 import rig
 
-REPLAY = (replay.peer, replay.outputs, replay.models, replay.inputs)
-LIVE = (live.cameras, live.crowd, live.most, live.capped, live.outage)
+REPLAY = (replay.peer, replay.outputs, replay.models, replay.inputs, recordings.quiet, recordings.busy)
+LIVE = (live.cameras, live.crowd, live.most, live.capped, live.outage, live.clips)
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (*REPLAY, *LIVE)}
 
 

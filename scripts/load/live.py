@@ -25,9 +25,10 @@ class Load:
 
 
 @contextmanager
-def watching(urls: Sequence[str], caps: rig.Table) -> Iterator[rig.Daemon]:
+def watching(urls: Sequence[str], caps: rig.Table, settings: str = "") -> Iterator[rig.Daemon]:
     with TemporaryDirectory() as folder:
-        daemon = rig.Daemon(Path(folder), [{"name": f"c{n}", "source": url, **caps} for n, url in enumerate(urls)])
+        tables = [{"name": f"c{n}", "source": url, **caps} for n, url in enumerate(urls)]
+        daemon = rig.Daemon(Path(folder), tables, settings)
         with daemon.running():
             rig.wait_for("every camera", lambda: all(camera["frames"] for camera in daemon.cameras().values()), 60)
             yield daemon
@@ -138,3 +139,28 @@ def capped(video: Path) -> bool:
     for name, used in zip(["FFmpeg, decoding", "bgsubd, decoding", "bgsubd, capped"], cores, strict=True):
         print(f"| {name} | {100 * used:.2f} | {used / decoding:.2f} |")
     return cores[2] <= 1.15 * decoding
+
+
+def clips(video: Path) -> bool:
+    """What it adds to a camera to copy a clip from a 4 Mbit/s main stream. The aims: 1 % of a core, and 15 MB."""
+    small, main, seconds = rig.clip(video, 360, FRAMES[360]), rig.clip(video, 1080, FRAMES[1080]), 60
+    server = rig.Cameras([small, small, main])
+    recording = {"clips": True, "clip_source": server.urls[2], "visit_gap_seconds": seconds}
+    with (
+        server.running(),
+        watching(server.urls[:1], {"visit_gap_seconds": seconds}) as plain,
+        watching(server.urls[1:2], recording, f"clips.max_seconds = {seconds}") as daemon,
+    ):
+        rig.wait_for("a visit", lambda: list(daemon.state.glob("clips/*.mp4")))
+        # The clip began before the visit, so finishing it is charged too.
+        cores = cores_used([plain, daemon], seconds)
+        megabytes = [process.status("VmHWM") * 1024 / 1e6 for process in (plain, daemon)]
+        written = b"".join(path.read_bytes() for path in daemon.state.glob("clips/*.mp4"))
+    if b"mvex" in written[:4096] or len(written) < 0.9 * main.stat().st_size * seconds * rig.FPS / FRAMES[1080]:
+        raise rig.Failure("the clip is not complete")
+    print(f"A clip of {seconds} s and {len(written) / 1e6:.1f} MB.\n\n| | % of a core | Peak MB |\n|---|---|---|")
+    added = cores[1] - cores[0], megabytes[1] - megabytes[0]
+    rows = [*zip(cores, megabytes, strict=True), added]
+    for name, (used, peak) in zip(["Without clips", "With clips", "Added"], rows, strict=True):
+        print(f"| {name} | {100 * used:.2f} | {peak:.1f} |")
+    return added[0] <= 0.01 and added[1] <= 15

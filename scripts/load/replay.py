@@ -4,10 +4,11 @@ import re
 import resource
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import rig
 
@@ -15,11 +16,21 @@ import rig
 FRAMES = {360: 600, 1080: 300, 2160: 80}
 LOSSLESS = {"Y4M into a pipe": "-", "Y4M file": "masks.y4m", "Matroska": "masks.mkv", "PNG folder": "masks/"}
 
+Result = TypeVar("Result")
+
 
 @dataclass
 class Cost:
     cpu: float
     wall: float
+
+
+def timed(work: Callable[[], Result]) -> tuple[Cost, Result]:
+    """The CPU time is that of the programs which `work` waits for."""
+    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
+    result = work()
+    wall, after = time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Cost(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall), result
 
 
 def run(command: Sequence[object], feeder: Sequence[object] = ("true",)) -> Cost:
@@ -30,10 +41,7 @@ def run(command: Sequence[object], feeder: Sequence[object] = ("true",)) -> Cost
         subprocess.Popen([str(word) for word in feeder], stdout=pipe) as source,
         subprocess.Popen("cat", stdin=pipe, stdout=subprocess.DEVNULL) as sink,
     ):
-        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-        subprocess.run(words, cwd=folder, stdin=source.stdout, stdout=sink.stdin, check=True)
-        wall, after = time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return Cost(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall)
+        return timed(lambda: subprocess.run(words, cwd=folder, stdin=source.stdout, stdout=sink.stdin, check=True))[0]
 
 
 def best_of_three(*command: object) -> Cost:
