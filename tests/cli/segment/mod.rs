@@ -91,7 +91,10 @@ fn parse_y4m(bytes: &[u8]) -> Array3<u8> {
 /// What FFmpeg reads from a video or image pattern, in grey.
 fn decode(video: &Path) -> Array3<u8> {
     let folder = TempDir::new().unwrap();
-    parse_y4m(&std::fs::read(transcode(video, "-fps_mode passthrough -pix_fmt gray", folder.path().join("grey.y4m"))).unwrap())
+    parse_y4m(
+        &std::fs::read(transcode(video, "-fps_mode passthrough -pix_fmt gray", folder.path().join("grey.y4m")))
+            .unwrap(),
+    )
 }
 
 /// The time of each frame, by `ffprobe`.
