@@ -5,8 +5,8 @@ use crate::frame::{Background, Picture, PictureBuf, Size};
 /// The samples take about this much memory, if that leaves between so few and so many.
 const MOST_BYTES: usize = 100 << 20;
 const LEAST_SAMPLES: usize = 16;
-/// A sample counts towards the spread as if it strayed at most this many median deviations, plus so many grey levels:
-/// compressed video is often exactly still.
+/// A difference counts towards the spread up to this many times the median one, plus so many grey levels: compressed
+/// video is often exactly still.
 const REACH: u8 = 3;
 const LEAST_REACH: u8 = 2;
 
@@ -58,9 +58,13 @@ impl TemporalMedian {
                 for (row, sample) in rows.iter_mut().zip(&self.samples) {
                     sample.view().planes()[channel].row(y).clone_into(row);
                 }
+                let steps = (channel == 0).then(|| rows.array_windows().map(|[a, b]| differences(a, b)).collect());
                 centres.copy_from_slice(median(&mut rows));
-                if channel == 0 {
-                    measure_spread(&mut rows, centres, &mut background.spread[y * width..][..width]);
+                if let Some(steps) = steps {
+                    // Leaves and water change from each sample to the next. Somebody who lingers only drifts.
+                    let deviations = rows.iter().map(|row| differences(row, centres)).collect();
+                    let spreads = usual(deviations).zip(usual(steps)).map(|(deviation, step)| deviation.min(step));
+                    background.spread[y * width..].iter_mut().zip(spreads).for_each(|(out, spread)| *out = spread);
                 }
             }
         }
@@ -82,18 +86,24 @@ fn median(rows: &mut [Vec<u8>]) -> &[u8] {
     &rows[middle]
 }
 
-fn measure_spread(rows: &mut [Vec<u8>], centres: &[u8], spread: &mut [u8]) {
-    for row in &mut *rows {
-        row.iter_mut().zip(centres).for_each(|(value, &centre)| *value = value.abs_diff(centre));
+fn differences(row: &[u8], other: &[u8]) -> Vec<u8> {
+    row.iter().zip(other).map(|(a, b)| a.abs_diff(*b)).collect()
+}
+
+/// The mean of each column of differences as a spread, without those that something passing made.
+fn usual(mut rows: Vec<Vec<u8>>) -> impl Iterator<Item = u8> {
+    let middle = if rows.is_empty() { &[] } else { median(&mut rows) };
+    let reaches: Vec<_> = middle.iter().map(|far| far.saturating_mul(REACH).saturating_add(LEAST_REACH)).collect();
+    let (mut sums, mut counts) = (vec![0_u32; reaches.len()], vec![0_u32; reaches.len()]);
+    for row in &rows {
+        for ((sum, count), (&far, &reach)) in sums.iter_mut().zip(&mut counts).zip(row.iter().zip(&reaches)) {
+            let is_near = u32::from(far <= reach);
+            (*sum, *count) = (*sum + is_near * u32::from(far), *count + is_near);
+        }
     }
-    let reaches: Vec<_> =
-        median(rows).iter().map(|usual| usual.saturating_mul(REACH).saturating_add(LEAST_REACH)).collect();
-    let mut sums = vec![0_u32; centres.len()];
-    for row in &*rows {
-        sums.iter_mut().zip(row).zip(&reaches).for_each(|((sum, &far), &reach)| *sum += u32::from(far.min(reach)));
-    }
-    let scale = Background::SPREAD_PER_LEVEL / rows.len() as f32;
-    spread.iter_mut().zip(sums).for_each(|(spread, sum)| *spread = (sum as f32 * scale + 0.5) as u8);
+    sums.into_iter()
+        .zip(counts)
+        .map(|(sum, count)| (sum as f32 / count as f32 * Background::SPREAD_PER_LEVEL + 0.5) as u8)
 }
 
 #[cfg(test)]
@@ -136,13 +146,21 @@ mod tests {
         assert_eq!(kept, [0, 32, 64, 96, 128, 160, 192]);
     }
 
+    fn spread_of(values: [u8; 10]) -> f32 {
+        let mut median = TemporalMedian::new(16);
+        values.into_iter().for_each(|value| median.offer(&flat(Size::new(4, 4), value).view()));
+        f32::from(median.background().unwrap().spread[0]) / Background::SPREAD_PER_LEVEL
+    }
+
     #[test]
     fn what_passes_by_hardly_widens_the_spread() {
-        let mut median = TemporalMedian::new(16);
-        for value in [98, 102, 100, 250, 250, 98, 102, 100, 98, 102] {
-            median.offer(&flat(Size::new(4, 4), value).view());
-        }
-        let spread = f32::from(median.background().unwrap().spread[0]) / Background::SPREAD_PER_LEVEL;
+        let spread = spread_of([98, 102, 100, 250, 250, 98, 102, 100, 98, 102]);
         assert!((1.5..4.0).contains(&spread), "{spread}");
+    }
+
+    #[test]
+    fn flicker_widens_the_spread_and_a_drift_through_the_same_levels_does_not() {
+        assert!(spread_of([60, 141, 61, 62, 140, 61, 142, 141, 62, 142]) > 20.0);
+        assert!(spread_of([60, 61, 61, 62, 62, 140, 141, 141, 142, 142]) < 2.0);
     }
 }
