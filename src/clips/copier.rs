@@ -100,9 +100,10 @@ fn parsed_size(parameters: &Parameters, keyframe: &Packet) -> Option<(i32, i32)>
     let (mut context, bytes) =
         (ffmpeg_next::codec::Context::from_parameters(parameters.clone()).ok()?, keyframe.data()?);
     let (mut frame, mut length, none) = (ptr::null_mut(), 0, ffi::AV_NOPTS_VALUE);
-    // SAFETY: the parser is checked and closed, and a packet's bytes have the padding that it needs.
+    // SAFETY: the parser is checked and closed, and a packet's bytes have the padding that it needs. FFmpeg 9 takes the
+    // codec as its enum, and older ones as an integer of the same size.
     let size = unsafe {
-        let parser = ffi::av_parser_init(ffi::AVCodecID::from(parameters.id()) as i32).as_mut()?;
+        let parser = ffi::av_parser_init(std::mem::transmute_copy(&ffi::AVCodecID::from(parameters.id()))).as_mut()?;
         parser.flags |= ffi::PARSER_FLAG_COMPLETE_FRAMES;
         let (context, count) = (context.as_mut_ptr(), bytes.len() as i32);
         ffi::av_parser_parse2(parser, context, &mut frame, &mut length, bytes.as_ptr(), count, none, none, 0);
