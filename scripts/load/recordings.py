@@ -12,6 +12,8 @@ import rig
 from replay import FRAMES, Cost, timed
 
 DVR_SCAN = "dvr-scan-headless==1.8.2.1"
+# The frames of 4 Mbit/s at 25 fps, but only 10 of them a second, or DVR-Scan would take too long.
+KBITS = 1600
 SECONDS = int(os.environ.get("SCAN_SECONDS", "600"))
 
 
@@ -47,7 +49,8 @@ def scan(recording: Path) -> tuple[Cost, list[float]]:
 def compare(video: Path, footage: str) -> bool:
     """Both cut out what they find, which DVR-Scan does by default."""
     with TemporaryDirectory() as folder:
-        clip, recording = rig.clip(video, 1080, FRAMES[1080], footage), Path(folder, "recording.mp4")
+        clip = rig.clip(video, 1080, FRAMES[1080], footage, kbits=KBITS)
+        recording = Path(folder, "recording.mp4")
         subprocess.run(rig.ffmpeg("-stream_loop", -1, "-i", clip, "-t", SECONDS, "-c", "copy", recording), check=True)
         results = {"DVR-Scan": dvr_scan(recording), "bgsubd": scan(recording)}
     theirs = results["DVR-Scan"][0].wall

@@ -6,10 +6,10 @@ use ffmpeg_next::codec::{self, Id, Parameters};
 use ffmpeg_next::frame::Video;
 use ffmpeg_next::{Codec, Dictionary, Error, Packet, Rational, decoder, error as errno, ffi};
 
-use super::CaptureError;
 use super::frame::size_of;
 use super::garble::GarbleWatch;
 use super::log::{self, Complaint, Complaints};
+use super::{CaptureError, Options};
 use crate::frame::{MAX_SIDE, Size};
 
 /// How long H.265 is worthless without a first keyframe. A stream that heals gradually never sends one.
@@ -22,7 +22,7 @@ pub(super) struct Decoded {
     pub tainted: bool,
 }
 
-/// Runs on the calling thread alone: that costs the least CPU, and conceals damage in the same way on every run.
+/// On one thread it costs the least CPU, and finds and conceals damage in the same way on every run.
 pub(super) struct Decoder {
     inner: decoder::Opened,
     /// How many of the frames to come may bring new errors, if no keyframe comes first.
@@ -37,7 +37,7 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    pub fn new(parameters: Parameters, hardware: bool) -> Result<Self, CaptureError> {
+    pub fn new(parameters: Parameters, options: &Options) -> Result<Self, CaptureError> {
         // SAFETY: the parameters are valid while they are borrowed.
         let declared = unsafe { &*parameters.as_ptr() };
         check_size(Size::new(declared.width.max(0) as usize, declared.height.max(0) as usize))?;
@@ -47,11 +47,11 @@ impl Decoder {
         context.set_frame_rate(None::<Rational>);
         let unsupported = || CaptureError::unusable(format!("FFmpeg cannot decode this video (codec {})", id.name()));
         let codec = decoder::find(id).ok_or_else(unsupported)?;
-        if hardware {
+        if options.hardware_decoding {
             attach_gpu(&mut context, codec);
         }
         let mut settings = Dictionary::new();
-        settings.set("threads", "1");
+        settings.set("threads", &options.decoding_threads.to_string());
         settings.set("max_pixels", &(MAX_SIDE * MAX_SIDE).to_string());
         let inner = context.decoder().open_as_with(codec, settings).map_err(|_| unsupported())?;
         Ok(Self {

@@ -32,7 +32,7 @@ impl Decoding {
         let packets = Packets::open(source, options, stop)?;
         let can_pile_up = matches!(source, Source::Network(_)) && !packets.is_segmented();
         Ok(Self {
-            decoder: Decoder::new(packets.track().parameters(), options.hardware_decoding)?,
+            decoder: Decoder::new(packets.track().parameters(), options)?,
             packets,
             is_live: source.is_live(),
             is_piped: *source == Source::Stdin,
@@ -97,7 +97,7 @@ impl Decoding {
         }
         let image = self.packets.image();
         if image.is_some() && parcel.track.codec() != self.decoder.id() {
-            self.decoder = Decoder::new(parcel.track.parameters(), false)?;
+            self.decoder = Decoder::new(parcel.track.parameters(), &Options::default())?;
         }
         self.decoder.send(&parcel.packet, parcel.is_suspect).map_err(|error| match image {
             Some(path) => images::fault(path, error),

@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::Once;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use ffmpeg_next::ffi;
 
@@ -51,8 +52,11 @@ const TEMPLATES: [(&str, Complaint); 19] = [
 const REPLY_TEMPLATES: [&CStr; 2] = [c"header='%s'\n", c"line='%s'\n"];
 
 thread_local! {
-    static HEARD: Cell<Complaints> = const { Cell::new(Complaints(0)) };
+    /// `None` on a thread that has never listened, such as one of FFmpeg's own.
+    static HEARD: Cell<Option<Complaints>> = const { Cell::new(None) };
 }
+
+static STRAY_MESSAGES: AtomicU64 = AtomicU64::new(0);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Complaints(u8);
@@ -65,8 +69,13 @@ impl Complaints {
 
 /// Runs `call`, and returns what FFmpeg complained of on this thread meanwhile.
 pub(super) fn listen<T>(call: impl FnOnce() -> T) -> (T, Complaints) {
-    HEARD.set(Complaints(0));
-    (call(), HEARD.get())
+    HEARD.set(Some(Complaints(0)));
+    (call(), HEARD.get().unwrap_or(Complaints(0)))
+}
+
+/// How many messages FFmpeg's own threads have logged. There is no telling which frame each was about.
+pub(super) fn stray_messages() -> u64 {
+    STRAY_MESSAGES.load(Ordering::Relaxed)
 }
 
 /// Prepares FFmpeg and takes its log over, for the whole process. Later calls do nothing.
@@ -91,13 +100,17 @@ unsafe extern "C" fn hear<VaList>(_: *mut c_void, level: c_int, template: *const
         // SAFETY: the values are FFmpeg's own for this template, which takes one string.
         return Reply::hear(|| unsafe { only_string(values) });
     }
+    // Concealed errors are only mentioned at this level.
+    if level <= ffi::AV_LOG_INFO && HEARD.get().is_none() {
+        STRAY_MESSAGES.fetch_add(1, Ordering::Relaxed);
+    }
     if level > ffi::AV_LOG_WARNING {
         return;
     }
     let template = template.to_string_lossy();
     tracing::debug!("FFmpeg: {}", template.trim_end());
     if let Some((_, complaint)) = TEMPLATES.iter().find(|(text, _)| template.contains(text)) {
-        HEARD.set(Complaints(HEARD.get().0 | 1 << *complaint as u8));
+        HEARD.set(HEARD.get().map(|heard| Complaints(heard.0 | 1 << *complaint as u8)));
     }
 }
 

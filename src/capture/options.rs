@@ -30,6 +30,8 @@ pub struct Options {
     pub max_fps: Option<f64>,
     /// Decodes on a GPU if one will do it, and otherwise in software with a warning.
     pub hardware_decoding: bool,
+    /// More than one are only for a file that is played once. They give the same frames sooner, for more CPU.
+    pub decoding_threads: usize,
     pub transport: Transport,
     /// The true rate of a recording, the one to ask a webcam for, or that at which a single picture is fetched.
     pub fps: Option<f64>,
@@ -64,6 +66,7 @@ impl Default for Options {
             max_height: None,
             max_fps: None,
             hardware_decoding: false,
+            decoding_threads: 1,
             transport: Transport::default(),
             fps: None,
             webcam_format: None,

@@ -10,7 +10,7 @@ use super::decoding::Decoding;
 use super::frame::Pixels;
 use super::shrink::SizeCap;
 use super::timeline::{Pace, RateCap, Timeline};
-use super::{CaptureError, Frame, Options, Parcel, Source, Stop, StreamInfo};
+use super::{CaptureError, Frame, Options, Parcel, Source, Stop, StreamInfo, log};
 use crate::frame::Stamp;
 
 /// What came of waiting for a frame.
@@ -39,12 +39,15 @@ pub struct Capture {
     on_gpu: Option<bool>,
     /// Damage in a frame that the rate cap skipped goes with the next.
     owes_damage: bool,
+    /// The log's count of them when the source was opened.
+    stray_messages: u64,
 }
 
 impl Capture {
     /// Opens a source. `stop` interrupts this call and every later read, except one that waits on a pipe.
     pub fn open(source: &Source, options: &Options, stop: &Stop) -> Result<Self, CaptureError> {
         Ok(Self {
+            stray_messages: log::stray_messages(),
             decoding: Decoding::open(source, options, stop)?,
             source: source.clone(),
             options: options.clone(),
@@ -85,7 +88,7 @@ impl Capture {
             if self.stop.is_stopped() {
                 return Err(CaptureError::Stopped);
             }
-            let Decoded { video, damaged, tainted } = match self.decoding.next(&*self.tap)? {
+            let Decoded { video, damaged, tainted } = match self.decode()? {
                 Progress::Frame(decoded) => decoded,
                 Progress::AwaitingKeyframe => return Ok(Progress::AwaitingKeyframe),
                 Progress::End if is_looping => {
@@ -106,6 +109,26 @@ impl Capture {
                 return self.deliver(video, Stamp { index, time, damaged, tainted }).map(Progress::Frame);
             }
         }
+    }
+
+    /// Several threads overlook some damage and misplace the rest. So at the first sign of any, one starts over and
+    /// catches up.
+    fn decode(&mut self) -> Result<Progress<Decoded>, CaptureError> {
+        let progress = self.decoding.next(&*self.tap);
+        let is_sound = || match &progress {
+            Ok(Progress::Frame(decoded)) => !decoded.damaged && !decoded.tainted,
+            Ok(_) => !self.decoding.was_cut_off(),
+            Err(_) => false,
+        };
+        if self.options.decoding_threads == 1 || is_sound() && log::stray_messages() == self.stray_messages {
+            return progress;
+        }
+        self.options.decoding_threads = 1;
+        self.decoding = Decoding::open(&self.source, &self.options, &self.stop)?;
+        for _ in 0..self.next_index {
+            self.decoding.next(&|_| ())?;
+        }
+        self.decoding.next(&*self.tap)
     }
 
     pub fn info(&self) -> StreamInfo {

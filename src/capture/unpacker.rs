@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::convert::Converter;
 use super::decoder::Decoder;
-use super::{CaptureError, Parcel, VideoTrack};
+use super::{CaptureError, Options, Parcel, VideoTrack};
 use crate::frame::Picture;
 
 const TICKS_A_SECOND: f64 = 1e6;
@@ -18,7 +18,7 @@ pub(crate) struct Unpacker {
 
 impl Unpacker {
     pub fn new(track: &Arc<VideoTrack>) -> Result<Self, CaptureError> {
-        let decoder = Decoder::new(track.parameters(), false)?;
+        let decoder = Decoder::new(track.parameters(), &Options::default())?;
         Ok(Self { track: track.clone(), decoder, converter: Converter::default() })
     }
 

@@ -73,6 +73,17 @@ fn a_folder_gives_a_table_and_a_row_for_each_visit_whatever_the_threads() {
 }
 
 #[test]
+fn a_file_that_is_decoded_on_several_threads_gives_the_same_findings_also_when_damaged() {
+    let card = Card::new();
+    let input = card.variant("a.mp4", "-t 12 -g 50 -bf 2 -preset veryfast");
+    for status in [0, 1] {
+        let [alone, together] = [1, 4].map(|threads| card.json(&format!("a.mp4 --threads {threads}"), status));
+        assert!(alone == together && alone[0]["visits"][0].is_object(), "{alone:?} {together:?}");
+        damage(&input, 77);
+    }
+}
+
+#[test]
 fn zones_and_lines_come_from_options_or_a_camera_without_a_source() {
     let card = Card::new();
     let config = "[[camera]]\nname = 'a'\nline = [{ name = 'gate', from = [0.5, 0], to = [0.5, 1] }]\n";

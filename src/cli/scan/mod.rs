@@ -24,6 +24,9 @@ use super::replay::stop_on_signal;
 use crate::capture::{Source, Stop};
 use crate::publish::files::is_stdout;
 
+/// With more, the analysis is the slower part.
+const MAX_DECODING_THREADS: usize = 8;
+
 #[derive(clap::Args)]
 pub struct ScanArgs {
     /// Video files, and folders to search for them
@@ -47,13 +50,13 @@ pub struct ScanArgs {
     overwrite: bool,
     #[command(flatten)]
     detector: DetectorArgs,
-    /// How many files are analysed at once [default: one for each core]
+    /// How many cores to use: one for each file, and the rest for decoding [default: all]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroU16>,
 }
 
 pub fn run(args: ScanArgs) -> anyhow::Result<()> {
-    let (settings, options) = args.detector.resolve(&Source::Stdin)?;
+    let (settings, mut options) = args.detector.resolve(&Source::Stdin)?;
     let recordings = Recordings::find(&args.paths, args.clips.as_deref());
     recordings.passed_over().inspect(|others| tracing::info!("{others}"));
     if recordings.found.is_empty() {
@@ -72,8 +75,11 @@ pub fn run(args: ScanArgs) -> anyhow::Result<()> {
     let stop = Stop::default();
     stop_on_signal(stop.clone())?;
     let progress = progress_bar(recordings.found.iter().map(|recording| recording.bytes).sum());
+    let cores = args.threads.map_or(thread::available_parallelism().map_or(1, usize::from), |count| count.get().into());
+    let files_at_once = cores.min(recordings.found.len());
+    options.decoding_threads = decoding_threads(cores / files_at_once);
     let search = Search { settings, options, shelf, padding: args.padding, stop, progress };
-    let findings = search_all(&search, &recordings, args.threads)?;
+    let findings = search_all(&search, &recordings, files_at_once)?;
     search.progress.finish_and_clear();
 
     let failures = findings.iter().filter(|findings| findings.has_failed).count();
@@ -100,10 +106,14 @@ pub fn run(args: ScanArgs) -> anyhow::Result<()> {
     }
 }
 
+/// A frame waits for the one that it builds on, so it takes a spare thread to keep several cores busy.
+fn decoding_threads(cores: usize) -> usize {
+    if cores > 1 { MAX_DECODING_THREADS.min(cores + 1) } else { 1 }
+}
+
 /// The largest go first, so that no core is left with a long one at the end. The findings are in the order given.
-fn search_all(search: &Search, recordings: &Recordings, threads: Option<NonZeroU16>) -> anyhow::Result<Vec<Findings>> {
-    let threads = threads.map_or(thread::available_parallelism().map_or(1, usize::from), |count| count.get().into());
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(recordings.found.len())).build()?;
+fn search_all(search: &Search, recordings: &Recordings, files_at_once: usize) -> anyhow::Result<Vec<Findings>> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(files_at_once).build()?;
     let mut queue: Vec<_> = recordings.found.iter().enumerate().collect();
     queue.sort_by_key(|(_, recording)| Reverse(recording.bytes));
     let each = queue.into_iter().par_bridge().map(|(place, recording)| (place, search.through(recording)));
