@@ -9,10 +9,10 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::capture::{Capture, CaptureError, Frame, Options, Source, Stop, StreamInfo};
 use crate::frame::Background;
-use crate::pipeline::{Pipeline, Settings};
-use crate::prepare::Opening;
+use crate::model::ModelError;
+use crate::pipeline::{Detection, Pipeline};
+use crate::prepare::{HeadStart, Opening};
 use crate::ring::{Consumer, Overflow, ring};
-use crate::workers::Workers;
 
 /// Enough to even out the time that keyframes take.
 const RING_FRAMES: usize = 4;
@@ -28,7 +28,7 @@ pub struct Replay {
     pub info: StreamInfo,
     /// What is wrong with the recording's own rate, in words that follow its name.
     pub doubt_about_rate: Option<String>,
-    opening: Option<Background>,
+    head_start: HeadStart,
     frames: Consumer<Result<Frame, Ending>>,
     stop: Stop,
 }
@@ -51,15 +51,16 @@ impl Replay {
             };
             producer.push(Err(ending))
         })?;
-        let opening = learn_opening(source, options, stop);
-        Ok((Self { info, doubt_about_rate, opening, frames, stop: stop.clone() }, first))
+        let head_start = HeadStart(learn_opening(source, options, stop));
+        Ok((Self { info, doubt_about_rate, head_start, frames, stop: stop.clone() }, first))
     }
 
-    /// A pipeline that knows the scene already, if the recording can be read twice.
-    pub fn pipeline(&mut self, settings: Settings, workers: Workers) -> Pipeline {
-        let mut pipeline = Pipeline::new(settings, workers);
-        self.opening.take().into_iter().for_each(|background| pipeline.start_from(background));
-        pipeline
+    /// The pipeline knows the scene from the first frame on, if the recording can be read twice.
+    pub fn analyse<'a>(&mut self, frame: &Frame, pipeline: &'a mut Pipeline) -> Result<&'a Detection, ModelError> {
+        if let Some(background) = self.head_start.due(&frame.picture(), frame.stamp) {
+            pipeline.start_from(background);
+        }
+        pipeline.process(&frame.picture(), frame.stamp)
     }
 
     pub fn next_frame(&self) -> Result<Frame, Ending> {

@@ -16,5 +16,5 @@ pub(crate) use damage::Damage;
 #[cfg(feature = "full")]
 pub(crate) use median::TemporalMedian;
 #[cfg(feature = "full")]
-pub(crate) use opening::Opening;
+pub(crate) use opening::{HeadStart, Opening};
 pub(crate) use working::Preparation;

@@ -11,9 +11,10 @@ const LEAST_FRAMES: usize = 3;
 const MOST_SAMPLES: usize = 32;
 /// Two pictures are in different lights when most of their pixels differ by more than this.
 const OTHER_LIGHT_LEVELS: u8 = 12;
+/// A light has settled when most pixels are this close to the background.
+const SETTLED_LEVELS: u8 = 4;
 
-/// Give it a recording's frames for as long as it asks, hand its background to
-/// [`Pipeline::start_from`](crate::pipeline::Pipeline::start_from), and then analyse from the first frame.
+/// Give it a recording's frames for as long as it asks, and then analyse from the first with a [`HeadStart`].
 pub struct Opening {
     median: TemporalMedian,
     first_time: Option<f64>,
@@ -40,6 +41,7 @@ impl Opening {
     pub fn background(mut self) -> Option<Background> {
         let samples = self.median.samples_mut();
         // A recording may open with a flash or a fade, whose light few frames share.
+        let share_their_light = |a: &PictureBuf, b: &PictureBuf| mostly_agree(&a.view(), &b.view(), OTHER_LIGHT_LEVELS);
         let company = |one: &PictureBuf| samples.iter().filter(|other| share_their_light(one, other)).count();
         let first = samples.iter().find(|sample| company(sample) >= LEAST_FRAMES).cloned();
         samples.retain(|sample| first.as_ref().is_none_or(|first| share_their_light(first, sample)));
@@ -47,10 +49,24 @@ impl Opening {
     }
 }
 
-fn share_their_light(one: &PictureBuf, other: &PictureBuf) -> bool {
+/// An opening's background, until it has been handed to the analysis for the last time.
+pub struct HeadStart(pub Option<Background>);
+
+impl HeadStart {
+    /// The background to start from with this frame. A camera that has just woken is still finding its exposure, and
+    /// following that spoils the background, so it is due again when the light has settled.
+    pub fn due(&mut self, picture: &Picture, stamp: Stamp) -> Option<Background> {
+        self.0.take_if(|_| stamp.time > SECONDS);
+        let levels = if stamp.index == 0 { OTHER_LIGHT_LEVELS } else { SETTLED_LEVELS };
+        let fitting = self.0.take_if(|known| mostly_agree(&known.picture.view(), picture, levels));
+        if stamp.index == 0 { fitting.or_else(|| self.0.clone()) } else { fitting }
+    }
+}
+
+fn mostly_agree(one: &Picture, other: &Picture, levels: u8) -> bool {
     let sparse = ndarray::s![..;7, ..;7];
-    let [one, other] = [one, other].map(|picture| picture.view().luma().array().slice_move(sparse));
-    2 * one.iter().zip(other).filter(|(a, b)| a.abs_diff(**b) > OTHER_LIGHT_LEVELS).count() < one.len()
+    let [one, other] = [one, other].map(|picture| picture.luma().array().slice_move(sparse));
+    2 * one.iter().zip(other).filter(|(a, b)| a.abs_diff(**b) > levels).count() < one.len()
 }
 
 #[cfg(test)]
@@ -83,5 +99,21 @@ mod tests {
     fn the_light_is_that_of_the_start_unless_that_is_a_flash() {
         assert_eq!(learn(10.0, 100, |index| if index < 18 { 90 } else { 30 }).1, Some(vec![90; 64]));
         assert_eq!(learn(10.0, 100, |index| if index == 0 { 200 } else { 30 }).1, Some(vec![30; 64]));
+    }
+
+    #[test]
+    fn the_background_is_due_at_the_start_and_again_only_after_a_fade() {
+        let wall = |light| {
+            let mut picture = PictureBuf::new(Size::new(64, 1), Range::Full);
+            picture.planes_mut()[0].fill(light);
+            picture
+        };
+        let due = |lights: [u8; 5], fps: f64| {
+            let mut start = HeadStart(Some(wall(90).into()));
+            [0, 1, 2, 3, 4].map(|at| start.due(&wall(lights[at]).view(), Stamp::at_rate(at as u64, fps)).is_some())
+        };
+        assert_eq!(due([80, 85, 90, 90, 90], 10.0), [true, false, false, false, false]);
+        assert_eq!(due([20, 60, 80, 88, 90], 10.0), [true, false, false, true, false]);
+        assert_eq!(due([20, 60, 80, 88, 90], 0.5), [true, false, false, false, false]);
     }
 }

@@ -14,7 +14,7 @@ use crate::cli::replay::{Ending, Replay};
 use crate::cli::spells::{Blindness, Spells};
 use crate::clips::{Cut, Player, Recipe, cut};
 use crate::events::{CameraState, Direction, Event, EventKind, Visit};
-use crate::pipeline::Settings;
+use crate::pipeline::{Pipeline, Settings};
 use crate::publish::files::Muxing;
 use crate::publish::picture::picture_jpeg;
 use crate::workers::Workers;
@@ -104,11 +104,11 @@ impl Search {
         if let Some(Err(error)) = self.shelf.as_ref().map(|shelf| shelf.clear(&findings.file)) {
             findings.fail_to_write("clips", &error);
         }
-        let mut pipeline = replay.pipeline(self.settings.clone(), Workers::default());
+        let mut pipeline = Pipeline::new(self.settings.clone(), Workers::default());
         let (mut blindness, mut under_way) = (Blindness::default(), UnderWay::default());
         let mut unwatched = UNWATCHED_STATES.map(|state| (state, Spells::default()));
         let ending = loop {
-            let detection = pipeline.process(&frame.picture(), frame.stamp)?;
+            let detection = replay.analyse(&frame, &mut pipeline)?;
             blindness.add(detection.stamp);
             unwatched.iter_mut().for_each(|(state, spells)| spells.add(frame.stamp.time, detection.state == *state));
             self.follow(&detection.events, &mut under_way, findings);

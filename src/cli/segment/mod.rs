@@ -16,6 +16,7 @@ use super::UsageError;
 use super::detector::DetectorArgs;
 use super::replay::{Ending, Replay, stop_on_signal};
 use crate::capture::{CaptureError, Source, Stop, StreamInfo};
+use crate::pipeline::Pipeline;
 use crate::publish::files::{Destinations, Files};
 use crate::workers::Workers;
 
@@ -69,13 +70,13 @@ pub fn run(args: SegmentArgs) -> anyhow::Result<()> {
     let (mut replay, mut frame) =
         Replay::open(&source, &options, &stop).with_context(|| format!("cannot read {source}"))?;
     replay.doubt_about_rate.iter().for_each(|doubt| tracing::warn!("{source} {doubt}"));
-    let mut pipeline = replay.pipeline(settings.clone(), Workers::new(args.threads())?);
+    let mut pipeline = Pipeline::new(settings.clone(), Workers::new(args.threads())?);
     let mut files = Files::create(&outputs, &frame, replay.info)?;
     let progress = progress_bar(replay.info);
     stop_on_signal(stop)?;
 
     let ending = loop {
-        let detection = pipeline.process(&frame.picture(), frame.stamp)?;
+        let detection = replay.analyse(&frame, &mut pipeline)?;
         files.write(&frame, detection, &settings)?;
         summary.add(detection);
         progress.inc(1);
