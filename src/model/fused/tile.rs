@@ -12,7 +12,7 @@ pub const CELLS: usize = SIDE * SIDE;
 /// Learning under an object is this much slower.
 const HELD_SHARE: f32 = 0.01;
 /// In a mature model, the usual difference falls this much slower than it rises, so that it remembers the last gust.
-const CALMING_SHARE: f32 = 0.35;
+const CALMING_SHARE: f32 = 0.55;
 /// A difference teaches as if it were at most this many times the usual one, plus as many grey levels.
 const MOST_TIMES: f32 = 4.0;
 
