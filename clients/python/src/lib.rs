@@ -63,7 +63,7 @@ impl Engine {
         let Size { width, height } = background.picture.size();
         let (pixels, shape) = match is_grey {
             true => (colour::to_grey(&background.picture.view()), vec![height, width]),
-            false => (colour::to_bgr(background.picture).map_err(refusal)?, vec![height, width, 3]),
+            false => (colour::to_bgr(&background.picture.view()), vec![height, width, 3]),
         };
         pixels.into_pyarray(python).reshape(shape).map(Some)
     }

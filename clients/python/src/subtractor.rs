@@ -7,6 +7,7 @@ use bgsubd::model::ModelKind;
 use bgsubd::pipeline::{Pipeline, Settings};
 use bgsubd::saved::SavedState;
 use bgsubd::workers::Workers;
+use fearless_simd::Level;
 
 use crate::colour::{self, Channels};
 use crate::pace::Pace;
@@ -26,6 +27,7 @@ pub struct Frame<'a> {
 
 pub struct Subtractor {
     pub pipeline: Pipeline,
+    level: Level,
     pace: Pace,
     picture: PictureBuf,
     shows_shadows: bool,
@@ -44,9 +46,11 @@ impl Subtractor {
         ensure!((0.0..=100.0).contains(&sensitivity), "sensitivity is {sensitivity}, expected a number from 0 to 100");
         ensure!((1..=256).contains(&threads), "threads is {threads}, expected 1 to 256");
         let settings = Settings { sensitivity, ..Settings::for_model(*kind) };
+        let workers = Workers::new(threads as usize)?;
         Ok(Self {
+            level: workers.level(),
             pace: Pace::new(fps)?,
-            pipeline: Pipeline::new(settings, Workers::new(threads as usize)?),
+            pipeline: Pipeline::new(settings, workers),
             picture: PictureBuf::new(Size::default(), Range::Full),
             shows_shadows,
             is_frozen: false,
@@ -63,7 +67,7 @@ impl Subtractor {
         if self.picture.size() != size {
             self.picture = PictureBuf::new(size, Range::Full);
         }
-        colour::unpack(pixels, channels, &mut self.picture)?;
+        colour::unpack(self.level, pixels, channels, &mut self.picture);
         if relearns {
             self.pipeline.relearn();
         }

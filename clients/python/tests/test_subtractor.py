@@ -24,6 +24,7 @@ BGSUBD = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"), "debug/bgsubd
 FPS = 15
 # The street is empty before this frame, and busy at that one.
 EMPTY, BUSY = 36, 100
+SAVED_HEAD_BYTES = 20
 
 Array = np.ndarray[Any, Any]
 
@@ -78,6 +79,20 @@ def test_each_model_finds_the_traffic_in_grey(model: str) -> None:
     background = subtractor.getBackgroundImage()
     assert background is not None and background.shape == (360, 640)
     assert np.abs(background.astype(int) - greys[0]).mean() < 4
+
+
+def test_colours_are_converted_as_opencv_does_and_come_back(tmp_path: Path) -> None:
+    colours = np.random.default_rng(1).choice(np.array([0, 60, 200, 255], np.uint8), (8, 12, 3))
+    frame = colours.repeat(16, axis=0).repeat(16, axis=1)[:-1, :-1]
+    subtractor = bgsubd.Subtractor("gmm", fps=1)
+    for _ in range(20):
+        subtractor.apply(frame)
+    subtractor.save(tmp_path / "saved")
+    luma, red, blue = cv2.split(cv2.cvtColor(frame, cv2.COLOR_BGR2YCrCb))
+    planes = np.concatenate([luma, blue[::2, ::2], red[::2, ::2]], axis=None)
+    saved = np.fromfile(tmp_path / "saved", np.uint8, planes.size, offset=SAVED_HEAD_BYTES)
+    assert np.abs(saved.astype(int) - planes).max() <= 2
+    assert np.abs(np.asarray(subtractor.getBackgroundImage(), int) - frame).max() <= 3
 
 
 VIEWS: dict[str, Callable[[Array], Array]] = {
