@@ -16,12 +16,15 @@ import { editionOf, showVisit, visitCard } from "./visits.js";
 /** @import { Entry, Visit } from "../shared/types.js" */
 /** @import { Subject } from "./list.js" */
 
+/** Outlives the view: on a phone it can wrap the heading, which would move the list after Back has found its place. */
+let retention = "\u00a0";
+
 /**
  * @param {URLSearchParams} chosen
  * @param {AbortSignal} signal
  */
 export function historyView(chosen, signal) {
-  const [summary, results] = [el("p", "hint", "\u00a0"), el("div", "stack")];
+  const [summary, results] = [el("p", "hint", retention), el("div", "stack")];
   let listed = new AbortController();
   function list() {
     listed.abort();
@@ -37,7 +40,8 @@ export function historyView(chosen, signal) {
   list();
   const troubles = troubleNotes(signal, ({ enabled, max_days, max_megabytes }) => {
     const kept = `Kept for ${count(max_days, "day")}, up to ${max_megabytes.toLocaleString()} MB`;
-    setText(summary, enabled ? kept : "Recording is switched off in the configuration file");
+    retention = enabled ? kept : "Recording is switched off in the configuration file";
+    setText(summary, retention);
   });
   const current = showsEvents(chosen) ? "events" : "visits";
   const kinds = segments("What to list", { visits: "Visits", events: "Events" }, current, (show) => {
