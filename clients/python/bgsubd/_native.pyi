@@ -3,6 +3,8 @@ from typing import final
 import numpy as np
 import numpy.typing as npt
 
+__all__ = ["Engine"]
+
 @final
 class Engine:
     def __new__(cls, model: str, sensitivity: float, fps: float, shadows: bool, threads: int) -> Engine: ...

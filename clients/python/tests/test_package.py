@@ -26,7 +26,7 @@ def test_the_wheel_suits_every_python_and_links_neither_ffmpeg_nor_opencv() -> N
 
 def test_the_types_are_installed_and_true(tmp_path: Path) -> None:
     assert Path(bgsubd.__file__).with_name("py.typed").exists()
-    python("-m", "mypy.stubtest", "bgsubd", folder=tmp_path)
+    python("-m", "mypy.stubtest", "bgsubd._native", folder=tmp_path)
 
 
 def test_the_debian_packages_copy_installs_without_rust_and_says_what_it_lacks(tmp_path: Path) -> None:

@@ -1,6 +1,6 @@
 """Times `Subtractor.apply` beside MOG2's on the same BGR arrays, on one thread. The status is 1 if an aim is missed.
 
-scripts/python release clients/python/beside_mog2.py [VIDEO]
+scripts/python release clients/python/benchmarks/beside_mog2.py [VIDEO]
 """
 
 import sys
@@ -12,7 +12,7 @@ from typing import Any
 import bgsubd
 import cv2
 
-FIXTURE = Path(__file__).parents[2] / "fixtures/street/input.mp4"
+FIXTURE = Path(__file__).parents[3] / "fixtures/street/input.mp4"
 # Each size, and how many times as fast as MOG2 is aimed for.
 AIMS = {(1920, 1080): 6, (640, 360): 4}
 MOST_FRAMES = 240
