@@ -7,19 +7,17 @@ use super::observation::Observation;
 use super::probe::Probe;
 use super::sighting::Sighting;
 use super::trail::{Proof, Trail};
-use super::unrest::Unrest;
+use super::unrest::{FAR, Unrest};
 
-/// The area of a person an eighth of the picture high. What is smaller has to travel.
-pub const BODY_AREA: f32 = 0.003;
-/// The travel asked of any blob, and of a doubtful one.
-const PLAIN_PROOF: Proof = Proof { seconds: 0.3, samples: 3, distance: 0.012 };
-pub const STRICT_PROOF: Proof = Proof { seconds: 0.7, samples: 4, distance: 0.05 };
-/// A blob that only looks doubtful is cleared by staying in one piece for this long.
-const PROBATION_SECONDS: f32 = 1.5;
-/// Under this, the model's confidence is a reason for doubt.
-const LEAST_CONFIDENCE: f32 = 0.6;
-/// The probe's points along each side, and the least time between two looks.
+/// The area of a person a twelfth of the picture high. What is smaller has to travel.
+pub const BODY_AREA: f32 = 0.001;
+/// What is asked of a blob that there is no reason to doubt.
+const PROOF: Proof = Proof { seconds: 0.3, samples: 3, distance: 0.012 };
+/// The least doubt of a candidate while the exposure settles.
+const UPSET_DOUBT: f32 = 2.0;
+/// The probe's points along each side.
 const PROBE_POINTS: usize = 24;
+/// The least time between two looks.
 const PROBE_SPACING: f32 = 0.09;
 /// Stirring is forgotten at this rate, so that a step each second, as of a clock, adds up to nothing.
 const FORGETTING: f32 = 0.15;
@@ -28,8 +26,8 @@ const FORGETTING: f32 = 0.15;
 #[derive(Clone, Debug, Default)]
 pub struct Conduct {
     trail: Trail,
-    /// The picture under the blob when it last stirred.
-    probe: Option<Probe>,
+    /// The picture under the blob when it last stirred, and which of its points were in the mask.
+    probe: Option<(Probe, Vec<bool>)>,
     unprobed_seconds: f32,
     /// The seconds for which it has stirred of late.
     stirring: f32,
@@ -54,7 +52,9 @@ pub struct Scrutiny<'a> {
     pub unrest: &'a Unrest,
     /// Tracked seconds.
     pub now: f64,
-    /// The light has just jumped, or the picture has, so that a change in it proves nothing.
+    /// The light or the picture has jumped with this frame, so that a change in it proves nothing.
+    pub has_jumped: bool,
+    /// It did so a moment ago, and the exposure is still settling.
     pub is_upset: bool,
 }
 
@@ -65,7 +65,7 @@ impl Conduct {
         (self.probe, self.stirring) = (None, 0.0);
     }
 
-    /// The blob was missing, or has jumped.
+    /// The blob has jumped clear of its last place.
     pub fn break_off(&mut self) {
         self.unbroken_seconds = 0.0;
     }
@@ -76,24 +76,36 @@ impl Conduct {
     }
 
     /// Takes the blob of a frame, and says whether it is now seen to move.
-    pub fn shows_motion(&mut self, sighting: &Sighting, standing: Standing, scrutiny: Scrutiny) -> bool {
-        let Scrutiny { frame, unrest, now, is_upset } = scrutiny;
+    pub fn shows_motion(
+        &mut self,
+        sighting: &Sighting,
+        standing: Standing,
+        still_seconds: f32,
+        scrutiny: Scrutiny,
+    ) -> bool {
+        let Scrutiny { frame, unrest, now, is_upset, .. } = scrutiny;
         let (is_sampled, is_candidate) = (self.trail.offer(now, sighting), standing == Standing::Candidate);
         let is_body = !is_candidate || sighting.area >= BODY_AREA * frame.tolerance;
-        let stirs = is_body && self.stirs(sighting, scrutiny);
+        // What has just been seen to move need not be probed, which spares the cost for all who walk.
+        let is_due = is_candidate || still_seconds + frame.seconds > PROOF.seconds;
+        self.probe.take_if(|_| !is_due);
+        let stirs = is_body && is_due && self.stirs(sighting, scrutiny);
         self.unbroken_seconds += frame.seconds;
 
+        let least_doubt = if is_upset { UPSET_DOUBT } else { 1.0 };
+        let doubt = if is_candidate { self.trail.doubt().max(least_doubt) } else { 1.0 };
         let is_restless = standing != Standing::Arrived && unrest.is_restless(&sighting.rect);
-        let looks_doubtful =
-            is_candidate && self.trail.mostly(|past| past.glints || past.confidence < LEAST_CONFIDENCE);
-        let least_seconds = frame.tolerance * if looks_doubtful { PROBATION_SECONDS } else { PLAIN_PROOF.seconds };
-        if stirs && !is_restless && self.unbroken_seconds - f32::from(looks_doubtful) * frame.seconds >= least_seconds {
+        // An undoubted blob may have been there for all the time since the frame before its first.
+        let lasted = self.unbroken_seconds - f32::from(doubt > 1.0) * frame.seconds;
+        if stirs && !is_restless && lasted >= PROOF.seconds * frame.tolerance * doubt {
             return true;
         }
         // Leaves do not get far, and an insect does not keep its course for long.
-        let long = if looks_doubtful || is_upset && is_candidate { STRICT_PROOF } else { PLAIN_PROOF };
-        let far = if is_restless { STRICT_PROOF } else { long };
-        let proof = Proof { seconds: long.seconds * frame.tolerance, distance: far.distance * frame.tolerance, ..long };
+        let proof = Proof {
+            seconds: PROOF.seconds * frame.tolerance * doubt.sqrt(),
+            samples: PROOF.samples + usize::from(doubt > UPSET_DOUBT),
+            distance: frame.tolerance * if is_restless { FAR } else { PROOF.distance * doubt },
+        };
         let travels = is_sampled && self.trail.shows_travel(proof);
         if travels {
             self.trail.clear();
@@ -103,27 +115,33 @@ impl Conduct {
     }
 
     /// Whether it stirs now, and has for long enough.
-    fn stirs(&mut self, sighting: &Sighting, Scrutiny { frame, unrest, is_upset, .. }: Scrutiny) -> bool {
+    fn stirs(&mut self, sighting: &Sighting, Scrutiny { frame, unrest, has_jumped, .. }: Scrutiny) -> bool {
         self.unprobed_seconds += frame.seconds;
-        if self.unprobed_seconds < PROBE_SPACING && self.probe.is_some() {
+        if self.unprobed_seconds < PROBE_SPACING && self.probe.is_some() && !has_jumped {
             return false;
         }
         let seconds = std::mem::take(&mut self.unprobed_seconds);
-        let take = |rect| Probe::take(frame, rect, [PROBE_POINTS; 2]);
+        let take = |rect| {
+            let probe = Probe::take(frame, rect, [PROBE_POINTS; 2]);
+            let cover = probe.cover(frame);
+            (probe, cover)
+        };
         // What it reaches for is outside its box.
         let around = sighting.rect.grown(sighting.area.sqrt() / 4.0);
-        let stirs = !is_upset
+        let stirs = !has_jumped
             && match &self.probe {
-                Some(before) => unrest.stirs(before, &take(before.rect)),
+                Some((before, covered)) => {
+                    let (after, cover) = take(before.rect);
+                    unrest.stirs([before, &after], [covered, &cover])
+                }
                 // At a low frame rate, this may be all that is ever seen of it.
-                None => seconds >= PLAIN_PROOF.seconds && unrest.has_replaced_scenery(&sighting.rect),
+                None => seconds >= PROOF.seconds && unrest.has_replaced_scenery(&sighting.rect, frame),
             };
-        let is_astray = self.probe.as_ref().is_none_or(|probe| probe.rect.likeness(&around) < 0.5);
-        if stirs || is_upset || is_astray {
+        let is_astray = self.probe.as_ref().is_none_or(|(probe, _)| probe.rect.likeness(&around) < 0.5);
+        if stirs || has_jumped || is_astray {
             self.probe = Some(take(around));
         }
-        self.stirring =
-            (self.stirring + seconds * if stirs { 1.0 } else { -FORGETTING }).clamp(0.0, PLAIN_PROOF.seconds);
-        stirs && self.stirring >= PLAIN_PROOF.seconds - PROBE_SPACING / 2.0
+        self.stirring = (self.stirring + seconds * if stirs { 1.0 } else { -FORGETTING }).clamp(0.0, PROOF.seconds);
+        stirs && self.stirring >= PROOF.seconds - PROBE_SPACING / 2.0
     }
 }

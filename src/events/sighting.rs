@@ -15,6 +15,9 @@ const BRIGHTNESS: [f32; 2] = [8.0, 40.0];
 const GLINT_AREA: [f32; 2] = [0.002, 0.02];
 /// This many glints are a swarm, as of rain, snow or dust. A glint is a speck unless it has this many times their area.
 const SWARM: usize = 4;
+/// A blob in which the model has less confidence is doubted in proportion, up to the doubt of a glint.
+const SURE: f32 = 0.3;
+const MOST_DOUBT: f32 = 5.0;
 
 /// A blob, or several that are one object.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,7 +31,8 @@ pub struct Sighting {
     pub glints: bool,
     /// A thread or a speck, which may be a part of an object but is never one by itself.
     pub is_scrap: bool,
-    pub confidence: f32,
+    /// The factor on the proof that is asked of it, from 1 up.
+    pub doubt: f32,
     /// Its index among the frame's blobs.
     pub blob: usize,
 }
@@ -85,6 +89,8 @@ impl Spotter {
             let (area, brightness) = (pixels * pixel_area, sums.brightness as f32 / pixels);
             let slenderness = pixels / sums.edges as f32 / blob.width.max(blob.height) as f32;
             let is_small_and_bright = (0..2).any(|grade| brightness > BRIGHTNESS[grade] && area < GLINT_AREA[grade]);
+            let glints = is_small_and_bright || brightness > BRIGHTNESS[0] && slenderness < SLENDERNESS[1];
+            let confidence = frame.confidence.and_then(|all| all.get(index).copied()).unwrap_or(1.0);
             Some(Sighting {
                 rect,
                 centre: ruler.place(sums.place.map(|sum| sum as f32 / pixels / 2.0)),
@@ -93,9 +99,9 @@ impl Spotter {
                     blob.x == 0 || (blob.x + blob.width) as usize == ruler.size.width,
                     blob.y == 0 || (blob.y + blob.height) as usize == ruler.size.height,
                 ],
-                glints: is_small_and_bright || brightness > BRIGHTNESS[0] && slenderness < SLENDERNESS[1],
+                glints,
                 is_scrap: slenderness < SLENDERNESS[0] && slenderness * rect.length() < min_area.sqrt(),
-                confidence: frame.confidence.and_then(|all| all.get(index).copied()).unwrap_or(1.0),
+                doubt: if glints { MOST_DOUBT } else { (SURE / confidence).clamp(1.0, MOST_DOUBT) },
                 blob: index,
             })
         };

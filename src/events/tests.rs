@@ -170,7 +170,7 @@ fn a_patch_of_light_is_neither_motion_nor_static() {
 
 #[test]
 fn a_blob_that_the_model_doubts_takes_longer_and_is_still_found() {
-    let [sure, doubted] = [0.95, 0.25].map(|confidence| {
+    let [sure, doubted] = [0.95, 0.1].map(|confidence| {
         let mut stage = Stage { confidence: Some(confidence), ..Stage::new(10.0) };
         stage.play(3.0, |time| [person(10.0 + 20.0 * time)]).times("motion_start")[0]
     });
@@ -186,7 +186,9 @@ fn what_stirs_in_an_excluded_area_changes_nothing_beside_it() {
             [(Look::Unmasked, [left, 0.0, 60.0 - left, 120.0]), (Look::Unmasked, [78.0, left, 82.0, 200.0])]
         };
         let mut stage = Stage { excluded, ..Stage::new(10.0) };
-        stage.play(6.0, beside).play(3.0, |time| [&beside(time)[..], &[person(62.0 + (time * 5.0).sin())]].concat());
+        stage
+            .play(6.0, beside)
+            .play(3.0, |time| [&beside(time)[..], &[person(62.0 + 2.0 * (time * 5.0).sin())]].concat());
         stage.times("motion_start")
     };
     let calm = events(false, 0.0);

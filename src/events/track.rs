@@ -1,8 +1,9 @@
 //! One thing followed through time: a candidate until it is seen to move, and an object with an id from then on.
 
-use super::conduct::{BODY_AREA, Conduct, STRICT_PROOF, Scrutiny, Standing};
+use super::conduct::{BODY_AREA, Conduct, Scrutiny, Standing};
 use super::rect::{Point, Rect, distance};
 use super::sighting::Sighting;
+use super::unrest::FAR;
 
 /// An object that has not stirred for this long is static.
 const STATIC_SECONDS: f32 = 5.0;
@@ -100,7 +101,7 @@ impl Track {
 
     /// It is seen alone as `whole`, whose largest piece is in `main`.
     pub fn follow(&mut self, whole: &Sighting, main: &Rect, seconds: f32) {
-        if !self.is_seen() || self.last.rect.shared_area(&whole.rect) == 0.0 {
+        if self.last.rect.shared_area(&whole.rect) == 0.0 {
             self.conduct.break_off();
         }
         let [quickly, slowly] = MEMORY_SECONDS.map(|memory| 1.0 - (-seconds / memory).exp());
@@ -146,9 +147,8 @@ impl Track {
 
     /// Whether its own blob shows it to move.
     pub fn shows_motion(&mut self, scrutiny: Scrutiny) -> bool {
-        let is_moving = self.conduct.shows_motion(&self.last, self.standing(), scrutiny);
-        self.has_travelled |=
-            is_moving && distance(self.origin, self.last.centre) > STRICT_PROOF.distance + self.last.area.sqrt() / 2.0;
+        let is_moving = self.conduct.shows_motion(&self.last, self.standing(), self.still_seconds, scrutiny);
+        self.has_travelled |= is_moving && distance(self.origin, self.last.centre) > FAR + self.last.area.sqrt() / 2.0;
         is_moving
     }
 

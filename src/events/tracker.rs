@@ -77,7 +77,7 @@ impl Tracker {
             Standing::Arrived => true,
         });
         self.unrest.look(frame, occupants.map(|track| track.last.rect));
-        let settled = self.judge(&places, frame);
+        let settled = self.judge(&places, frame, is_upset);
 
         self.ids.clear();
         self.ids.resize(frame.blobs.blobs().len(), None);
@@ -141,8 +141,9 @@ impl Tracker {
     }
 
     /// Finds out what moves, and makes objects of candidates. Gives the ids of those that have become static.
-    fn judge(&mut self, places: &[Whereabouts], frame: &Observation) -> Vec<u64> {
-        let scrutiny = Scrutiny { frame, unrest: &self.unrest, now: self.now, is_upset: self.now < self.upset_until };
+    fn judge(&mut self, places: &[Whereabouts], frame: &Observation, has_jumped: bool) -> Vec<u64> {
+        let scrutiny =
+            Scrutiny { frame, unrest: &self.unrest, now: self.now, has_jumped, is_upset: self.now < self.upset_until };
         let mut settled = Vec::new();
         for (index, place) in places.iter().enumerate().filter(|(_, place)| !place.blobs.is_empty()) {
             let track = &mut self.tracks[index];

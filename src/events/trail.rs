@@ -43,9 +43,9 @@ impl Trail {
         self.0.clear();
     }
 
-    /// Whether most of its samples pass `test`.
-    pub fn mostly(&self, test: impl Fn(&Sighting) -> bool) -> bool {
-        2 * self.0.iter().filter(|(_, sighting)| test(sighting)).count() >= self.0.len()
+    /// The mean over its samples.
+    pub fn doubt(&self) -> f32 {
+        self.0.iter().map(|(_, sighting)| sighting.doubt).sum::<f32>() / self.0.len() as f32
     }
 
     /// Tries each stretch that ends now: short ones for fast objects, and long ones for slow.

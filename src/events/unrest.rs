@@ -1,34 +1,38 @@
 //! What the picture does when nobody is there: its noise, its rain, and the places that never keep still.
 
 use super::observation::Observation;
-use super::probe::{Contrast, Probe, changed_share};
+use super::probe::{Comparison, Edge, Probe};
 use super::rect::Rect;
 
 const COLUMNS: usize = 32;
 const ROWS: usize = 18;
 /// The probe's points along each side of a cell.
 const POINTS: usize = 3;
+const GRID: [usize; 2] = [COLUMNS * POINTS, ROWS * POINTS];
 /// Probes are at least this many seconds apart, so that the answer and the cost are the same at any frame rate.
 const SPACING: f32 = 0.19;
-const MEMORY_SECONDS: f32 = 10.0;
-/// A cell is restless when it has stirred for this share of the time.
-const RESTLESS_SHARE: f32 = 0.15;
-/// A gust takes a bough this far beyond its usual place.
-const GUST_REACH: f32 = 0.05;
+/// A cell is restless when it has stirred for this long, as far as its memory goes.
+const RESTLESS_SECONDS: f32 = 0.9;
+const MEMORY_SECONDS: f32 = 7.0;
+/// A probe counts for no longer than this, so that at a low frame rate one passing thing makes no place restless.
+const LONGEST_SECONDS: f32 = 0.4;
+/// Farther than a gust takes a bough.
+pub const FAR: f32 = 0.05;
 /// Something stirs when this share of its steps has changed, beyond this many times the share all over the picture.
-const STIR_SHARE: f32 = 0.05;
+const STIR_SHARE: f32 = 0.03;
 const CHURN_MARGIN: f32 = 2.0;
 
 #[derive(Default)]
 pub struct Unrest {
-    /// The last two probes of the whole picture.
-    probes: [Option<Probe>; 2],
+    /// The last probe of the whole picture, and how it differs from the one before.
+    probe: Option<Probe>,
+    comparison: Option<Comparison>,
     waited: f32,
     noise: f32,
     /// The share of steps that change in an ordinary cell, as they do in rain.
     churn: f32,
-    /// For each cell: how long it has been watched of late, and for what share of that time it stirred.
-    cells: Vec<[f32; 2]>,
+    /// For each cell, the seconds for which it has stirred of late.
+    cells: Vec<f32>,
 }
 
 impl Unrest {
@@ -38,15 +42,11 @@ impl Unrest {
         if self.waited < SPACING {
             return;
         }
-        let seconds = std::mem::take(&mut self.waited);
-        let probe = Probe::take(frame, frame.ruler().picture(), [COLUMNS * POINTS, ROWS * POINTS]);
-        self.probes = [self.probes[1].take(), Some(probe)];
-        let [Some(before), Some(after)] = &self.probes else { return };
+        let seconds = std::mem::take(&mut self.waited).min(LONGEST_SECONDS);
+        let probe = Probe::take(frame, frame.ruler().picture(), GRID);
+        let (Some(before), Some(after)) = (self.probe.replace(probe), &self.probe) else { return };
         self.noise = before.noise(after);
-        let mut shares = [0.0; COLUMNS * ROWS];
-        for step in before.steps(after, self.noise).filter(|step| step.has_changed) {
-            shares[step.row / POINTS * COLUMNS + step.column / POINTS] += 0.5 / (POINTS * POINTS) as f32;
-        }
+        let shares = changed_shares(self.comparison.insert(before.compare(after, self.noise)));
         // A cell has too few steps for a median, and a quarter of a row has enough.
         let mut strips: Vec<f32> =
             shares.chunks(COLUMNS / 4).map(|strip| strip.iter().sum::<f32>() / strip.len() as f32).collect();
@@ -55,13 +55,12 @@ impl Unrest {
 
         let mut is_free = [true; COLUMNS * ROWS];
         occupied.flat_map(|rect| self.cells_under(&rect)).for_each(|cell| is_free[cell] = false);
-        self.cells.resize(COLUMNS * ROWS, [0.0; 2]);
+        self.cells.resize(COLUMNS * ROWS, 0.0);
+        let kept = (-seconds / MEMORY_SECONDS).exp();
         for cell in (0..COLUMNS * ROWS).filter(|&cell| is_free[cell]) {
             let stirs = f32::from(self.is_stir(shares[cell] / 2.0));
-            let [watched, share] = &mut self.cells[cell];
-            *watched = (*watched + seconds).min(MEMORY_SECONDS);
             // The floor keeps a quiet cell from decaying into slow subnormal numbers.
-            *share = (*share + (stirs - *share) * seconds / *watched).max(f32::EPSILON);
+            self.cells[cell] = (self.cells[cell] * kept + stirs * seconds).max(f32::EPSILON);
         }
     }
 
@@ -69,30 +68,25 @@ impl Unrest {
         changed_share > STIR_SHARE + CHURN_MARGIN * self.churn
     }
 
-    /// Whether what is in the mask has stirred between two probes of it.
-    pub fn stirs(&self, before: &Probe, after: &Probe) -> bool {
-        self.is_stir(changed_share(before.steps(after, self.noise).filter(|step| step.is_inside.contains(&true))))
+    /// Whether anything has stirred between two probes: inside the mask of either, or where its outline has moved.
+    pub fn stirs(&self, [before, after]: [&Probe; 2], [was, is]: [&[bool]; 2]) -> bool {
+        let is_inside = |a: usize, b: usize| was[a] & was[b] | (was[a] != is[a]) | (was[b] != is[b]);
+        self.is_stir(before.compare(after, self.noise).shares(is_inside).iter().sum())
     }
 
     /// Whether the mask in `rect` has both hidden edges and brought its own with this frame. Light does one or the other.
-    pub fn has_replaced_scenery(&self, rect: &Rect) -> bool {
-        let [Some(before), Some(after)] = &self.probes else { return false };
-        let [columns, rows] = self.span(rect, [COLUMNS * POINTS, ROWS * POINTS]);
-        let is_inside =
-            |step: &Contrast| step.is_inside[1] && columns.contains(&step.column) && rows.contains(&step.row);
-        let share = |has_grown: bool| {
-            let steps = before.steps(after, self.noise).filter(is_inside);
-            changed_share(
-                steps.map(|step| Contrast { has_changed: step.has_changed && step.has_grown == has_grown, ..step }),
-            )
-        };
-        self.waited == 0.0 && self.is_stir(share(true).min(share(false)))
+    pub fn has_replaced_scenery(&self, rect: &Rect, frame: &Observation) -> bool {
+        let (Some(probe), Some(comparison), 0.0) = (&self.probe, &self.comparison, self.waited) else { return false };
+        let (cover, [columns, rows]) = (probe.cover(frame), self.span(rect, GRID));
+        let is_near = |point: usize| columns.contains(&(point % GRID[0])) && rows.contains(&(point / GRID[0]));
+        let [grown, faded] = comparison.shares(|a, b| cover[a] && cover[b] && is_near(a));
+        self.is_stir(grown.min(faded))
     }
 
     /// Whether leaves, water or a clock keep much of `rect` astir.
     pub fn is_restless(&self, rect: &Rect) -> bool {
-        let is_restless = |cell: &usize| self.cells.get(*cell).is_some_and(|[_, share]| *share > RESTLESS_SHARE);
-        let cells = || self.cells_under(&rect.grown(GUST_REACH));
+        let is_restless = |cell: &usize| self.cells.get(*cell).is_some_and(|&stirred| stirred > RESTLESS_SECONDS);
+        let cells = || self.cells_under(&rect.grown(FAR));
         4 * cells().filter(is_restless).count() > cells().count()
     }
 
@@ -103,10 +97,26 @@ impl Unrest {
 
     /// The columns and rows that `rect` touches in a grid over the picture.
     fn span(&self, rect: &Rect, counts: [usize; 2]) -> [std::ops::Range<usize>; 2] {
-        let extent = self.probes[1].as_ref().map_or([1.0; 2], |probe| probe.rect.high);
+        let extent = self.probe.as_ref().map_or([1.0; 2], |probe| probe.rect.high);
         [0, 1].map(|axis| {
             let index = |place: f32| ((place / extent[axis] * counts[axis] as f32) as usize).min(counts[axis] - 1);
             index(rect.low[axis])..index(rect.high[axis]) + 1
         })
     }
+}
+
+/// For each cell, the share of its steps that have changed.
+fn changed_shares(comparison: &Comparison) -> [f32; COLUMNS * ROWS] {
+    let lines = comparison.edges.each_ref().map(|edges| edges.as_chunks::<{ GRID[0] }>().0);
+    let mut shares = [0.0; COLUMNS * ROWS];
+    for (row, shares) in shares.as_chunks_mut::<COLUMNS>().0.iter_mut().enumerate() {
+        let mut counts = [0_u8; GRID[0]];
+        for line in lines.iter().flat_map(|lines| &lines[row * POINTS..][..POINTS]) {
+            counts.iter_mut().zip(line).for_each(|(count, &edge)| *count += u8::from(edge != Edge::Same));
+        }
+        for (share, counts) in shares.iter_mut().zip(counts.as_chunks::<POINTS>().0) {
+            *share = f32::from(counts.iter().sum::<u8>()) / (2 * POINTS * POINTS) as f32;
+        }
+    }
+    shares
 }

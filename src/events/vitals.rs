@@ -18,16 +18,13 @@ const SAMPLES_DOWN: usize = 4;
 /// so a pitch-dark picture is still analysed.
 const FLAT_SPAN: u16 = 10;
 const DETAIL_SPAN: u16 = 14;
-/// A view can only be covered if this share of its tiles had detail.
-const DETAILED_SHARE: f32 = 0.3;
-const DETAIL_MEMORY_SECONDS: f32 = 5.0;
+/// A fair part of the tiles. A view can only be covered if so many had detail, and a frame stirs when so many changed.
+const FAIR_SHARE: f32 = 0.3;
+/// For how long the view's detail and the picture's liveliness are remembered.
+const MEMORY_SECONDS: f32 = 2.0;
 const COVERED_SECONDS: f32 = 1.0;
-
-/// A frame stirs when more than this share of its tiles changed at all.
-const STIRRING_SHARE: f32 = 0.3;
 /// A picture is lively when this share of its recent frames stirred. Keyframes alone stay far below.
 const LIVELY_SHARE: f32 = 0.7;
-const LIVELY_MEMORY_SECONDS: f32 = 2.0;
 const FROZEN_SECONDS: f32 = 3.0;
 
 /// What one frame's samples show.
@@ -65,7 +62,7 @@ impl Vitals {
     pub fn look(&mut self, luma: Plane, seconds: f32) {
         let survey = self.survey(luma);
         self.detailed_share = survey.detailed_share;
-        let had_detail = *self.usual_detail.get_or_insert(survey.detailed_share) > DETAILED_SHARE;
+        let had_detail = *self.usual_detail.get_or_insert(survey.detailed_share) > FAIR_SHARE;
         self.blank_seconds = match self.blank_seconds {
             Some(blank) if survey.widest_span < DETAIL_SPAN => Some((blank + seconds).min(COVERED_SECONDS)),
             None if had_detail && survey.widest_span <= FLAT_SPAN => Some(0.0),
@@ -81,15 +78,15 @@ impl Vitals {
             // An encoder refreshes even a frozen picture now and then, so one changed frame does not end it.
             self.still_seconds -= 3.0 * seconds.min(0.3);
         } else {
-            let stirs = f32::from(survey.changed_share > STIRRING_SHARE);
-            self.liveliness += (stirs - self.liveliness) * (seconds / LIVELY_MEMORY_SECONDS).min(0.25);
+            let stirs = f32::from(survey.changed_share > FAIR_SHARE);
+            self.liveliness += (stirs - self.liveliness) * forgotten(seconds);
         }
     }
 
     /// Takes the last frame's detail for the view's own. Not for frames that an object fills.
     pub fn learn_detail(&mut self, seconds: f32) {
         if let Some(usual) = &mut self.usual_detail {
-            *usual += (self.detailed_share - *usual) * seconds / DETAIL_MEMORY_SECONDS;
+            *usual += (self.detailed_share - *usual) * forgotten(seconds);
         }
     }
 
@@ -113,23 +110,29 @@ impl Vitals {
 
     fn survey(&mut self, luma: Plane) -> Checkup {
         let size = luma.size();
+        let columns: [usize; COLUMNS * SAMPLES_ACROSS] =
+            std::array::from_fn(|index| index * (size.width - 1) / (COLUMNS * SAMPLES_ACROSS));
         let (mut widest_span, mut detailed, mut changed) = (0, 0, 0);
-        for (tile, known) in self.checksums.iter_mut().enumerate() {
-            let (mut darkest, mut brightest, mut checksum) = (u16::MAX, 0, 0_u32);
-            for down in 0..SAMPLES_DOWN {
-                let line = (tile / COLUMNS + MARGIN_ROWS) * SAMPLES_DOWN + down;
-                let row = luma.row((2 * line + 1) * size.height / (2 * (ROWS + 2 * MARGIN_ROWS) * SAMPLES_DOWN));
-                for across in 0..SAMPLES_ACROSS {
-                    let x = (tile % COLUMNS * SAMPLES_ACROSS + across) * size.width / (COLUMNS * SAMPLES_ACROSS);
-                    let pair = u16::from(row[x]) + u16::from(row[(x + 1).min(size.width - 1)]);
-                    (darkest, brightest) = (darkest.min(pair), brightest.max(pair));
-                    checksum = checksum.wrapping_mul(33).wrapping_add(pair.into());
+        for (band, checksums) in (MARGIN_ROWS..).zip(self.checksums.as_chunks_mut::<COLUMNS>().0) {
+            let rows: [_; SAMPLES_DOWN] = std::array::from_fn(|down| {
+                let line = band * SAMPLES_DOWN + down;
+                luma.row((2 * line + 1) * size.height / (2 * (ROWS + 2 * MARGIN_ROWS) * SAMPLES_DOWN))
+            });
+            for (known, columns) in checksums.iter_mut().zip(columns.as_chunks::<SAMPLES_ACROSS>().0) {
+                let (mut darkest, mut brightest, mut checksum) = (u32::MAX, 0, 0_u32);
+                for row in rows {
+                    for &x in columns {
+                        let Some(&[left, right]) = row[x..].first_chunk() else { continue };
+                        let pair = u32::from(left) + u32::from(right);
+                        (darkest, brightest) = (darkest.min(pair), brightest.max(pair));
+                        checksum = checksum.rotate_left(1) ^ pair;
+                    }
                 }
+                let span = (brightest.saturating_sub(darkest) / 2) as u16;
+                widest_span = widest_span.max(span);
+                detailed += usize::from(span >= DETAIL_SPAN);
+                changed += usize::from(std::mem::replace(known, checksum) != checksum);
             }
-            let span = (brightest - darkest) / 2;
-            widest_span = widest_span.max(span);
-            detailed += usize::from(span >= DETAIL_SPAN);
-            changed += usize::from(std::mem::replace(known, checksum) != checksum);
         }
         Checkup {
             widest_span,
@@ -137,4 +140,9 @@ impl Vitals {
             changed_share: changed as f32 / TILES as f32,
         }
     }
+}
+
+/// The share of a memory that a frame replaces. No one frame decides, however slow the camera.
+fn forgotten(seconds: f32) -> f32 {
+    (seconds / MEMORY_SECONDS).min(0.25)
 }

@@ -175,7 +175,7 @@ fn sensitivity_decides_how_small_an_object_counts() {
             let scene = Scene::new(Size::new(426, 300), 5.0).actor(figure);
             !Replay::with(scene, Settings { sensitivity, ..Settings::default() }).until(8.0).motions(None).is_empty()
         };
-        [0.03, 0.06, 0.2].into_iter().find(is_found)
+        [0.02, 0.06, 0.2].into_iter().find(is_found)
     });
-    assert_eq!(found, [Some(0.2), Some(0.06), Some(0.03)]);
+    assert_eq!(found, [Some(0.2), Some(0.06), Some(0.02)]);
 }
