@@ -33,7 +33,7 @@ const CHANCE: f32 = 0.3;
 
 /// A strong step in the background's luma.
 #[derive(Clone, Copy)]
-struct Edge {
+struct Landmark {
     x: isize,
     y: isize,
     vertical: bool,
@@ -42,7 +42,7 @@ struct Edge {
 
 #[derive(Default)]
 pub struct Steadier {
-    edges: Vec<Edge>,
+    edges: Vec<Landmark>,
     /// Stream seconds until the edges are chosen again, and between the last two choices.
     wait: f32,
     interval: f32,
@@ -100,16 +100,16 @@ impl Steadier {
             let places = span(row, TILES.height, inner[1])
                 .flat_map(|y| span(column, TILES.width, inner[0]).map(move |x| (x, y)));
             let edges = places.map(|(x, y)| {
-                let edge = Edge { x, y, vertical: (column + row) % 2 == 0, step: 0 };
-                Edge { step: edge.step_in(luma, [0, 0]), ..edge }
+                let edge = Landmark { x, y, vertical: (column + row) % 2 == 0, step: 0 };
+                Landmark { step: edge.step_in(luma, [0, 0]), ..edge }
             });
-            let spread = |edge: &Edge| {
+            let spread = |edge: &Landmark| {
                 f32::from(background.spread_plane().row(edge.y as usize)[edge.x as usize])
                     / Background::SPREAD_PER_LEVEL
             };
             let is_firm =
-                |edge: &Edge| edge.step.abs() >= LEAST_STEP && edge.step.abs() as f32 > FIRM_TIMES * spread(edge);
-            let is_watched = |edge: &Edge| !step.is_excluded(edge.x as usize, edge.y as usize);
+                |edge: &Landmark| edge.step.abs() >= LEAST_STEP && edge.step.abs() as f32 > FIRM_TIMES * spread(edge);
+            let is_watched = |edge: &Landmark| !step.is_excluded(edge.x as usize, edge.y as usize);
             self.edges.extend(edges.max_by_key(|edge| edge.step.abs()).filter(is_firm).filter(is_watched));
         }
     }
@@ -175,7 +175,7 @@ impl Steadier {
     }
 }
 
-impl Edge {
+impl Landmark {
     #[inline]
     fn step_in(&self, luma: Plane, [dx, dy]: [isize; 2]) -> i32 {
         let (x, y) = (self.x + dx, self.y + dy);
