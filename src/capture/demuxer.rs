@@ -49,7 +49,8 @@ impl Demuxer {
             patience.allow(options.open_timeout);
         }
         let (opened, heard) = log::listen(|| {
-            open_input(&url, None, is_webcam, settings, &patience).map(|input| probed(input, is_webcam))
+            open_input(&url, None, is_webcam, settings, &patience)
+                .map(|input| probed(input, is_webcam || options.trusts_header))
         });
         patience.check()?;
         let mut demuxer = Self::new(opened.map_err(|error| explain(error, heard, is_webcam))?, None, patience)?;
@@ -287,8 +288,8 @@ fn open_input(
 }
 
 /// Probing a camera takes seconds, and the decoder finds out the same.
-fn probed(mut input: Input, is_live: bool) -> Input {
-    if !is_live || video_stream(&input).is_none() {
+fn probed(mut input: Input, trusts_header: bool) -> Input {
+    if !trusts_header || video_stream(&input).is_none() {
         // SAFETY: the context is open. A stream that probes badly may still decode.
         unsafe { ffi::avformat_find_stream_info(input.as_mut_ptr(), ptr::null_mut()) };
     }

@@ -32,6 +32,8 @@ pub struct Options {
     pub hardware_decoding: bool,
     /// More than one are only for a file that is played once. They give the same frames sooner, for more CPU.
     pub decoding_threads: usize,
+    /// Takes a file's header at its word, where FFmpeg would decode some frames to be sure.
+    pub trusts_header: bool,
     pub transport: Transport,
     /// The true rate of a recording, the one to ask a webcam for, or that at which a single picture is fetched.
     pub fps: Option<f64>,
@@ -67,6 +69,7 @@ impl Default for Options {
             max_fps: None,
             hardware_decoding: false,
             decoding_threads: 1,
+            trusts_header: false,
             transport: Transport::default(),
             fps: None,
             webcam_format: None,

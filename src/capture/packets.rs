@@ -188,8 +188,9 @@ impl Packets {
         })
     }
 
-    pub fn of_file(path: &Path) -> Result<Self, CaptureError> {
-        Self::open(&Source::Path(path.into()), &Options::default(), &Stop::default())
+    /// For a file that bgsubd wrote. Probing it would take more memory than all else that its clip needs.
+    pub fn of_clip(path: &Path) -> Result<Self, CaptureError> {
+        Self::open(&Source::Path(path.into()), &Options { trusts_header: true, ..Options::default() }, &Stop::default())
     }
 
     /// `None` at the end of a recording.

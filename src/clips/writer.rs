@@ -152,7 +152,7 @@ impl ClipWriter {
     fn give_up(&mut self, error: &io::Error) {
         let Some(Assignment { path, clip, .. }) = self.job.take() else { return };
         drop(clip);
-        let plays = Packets::of_file(&path).and_then(|mut packets| packets.read()).is_ok_and(|first| first.is_some());
+        let plays = Packets::of_clip(&path).and_then(|mut packets| packets.read()).is_ok_and(|first| first.is_some());
         if !plays || self.shared.is_withdrawn.load(Ordering::Relaxed) {
             let _ = fs::remove_file(&path);
         }
@@ -170,7 +170,7 @@ fn index(path: &Path, times: Range<f64>) -> io::Result<()> {
     let draft = File::from(rustix::fs::open(path.with_file_name("."), flags, Mode::from(PRIVATE))?);
     let recipe = Recipe { privacy: &[], player: Player::Any, muxing: Muxing::MP4 };
     cut(
-        Packets::of_file(path).map_err(io::Error::other)?,
+        Packets::of_clip(path).map_err(io::Error::other)?,
         [Cut { times, create: Box::new(|| draft.try_clone()) }],
         recipe,
     )?;
