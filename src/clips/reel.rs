@@ -79,6 +79,11 @@ impl Reel {
         self.groups.iter().skip(first).flatten()
     }
 
+    /// Just before the latest frame, since B-frames that are shown before it may be still to come.
+    pub fn complete_until(&self) -> f64 {
+        self.latest.map_or(0.0, |(time, _)| time - 0.005)
+    }
+
     /// The time of what arrived at `instant`.
     pub fn time_at(&self, instant: Instant) -> f64 {
         self.latest

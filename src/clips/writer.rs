@@ -134,7 +134,8 @@ impl ClipWriter {
 
     fn end(&mut self, at: Instant) {
         let Some((clip, start)) = self.job.as_mut().and_then(|job| job.clip.take()) else { return self.job = None };
-        let times = start - clip.first_time()..self.reel.time_at(at) - clip.first_time();
+        let times =
+            start - clip.first_time()..self.reel.time_at(at).min(self.reel.complete_until()) - clip.first_time();
         if let Err(error) = clip.finish() {
             return self.give_up(&error);
         }
