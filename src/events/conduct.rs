@@ -137,6 +137,10 @@ impl Conduct {
                 // At a low frame rate, this may be all that is ever seen of it.
                 None => seconds >= PROOF.seconds && unrest.has_replaced_scenery(&sighting.rect, frame),
             };
+        // At a high frame rate, even an insect overlaps itself from one frame to the next.
+        if self.probe.as_ref().is_some_and(|(probe, _)| probe.rect.shared_area(&sighting.rect) == 0.0) {
+            self.break_off();
+        }
         let is_astray = self.probe.as_ref().is_none_or(|(probe, _)| probe.rect.likeness(&around) < 0.5);
         if stirs || has_jumped || is_astray {
             self.probe = Some(take(around));
