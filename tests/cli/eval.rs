@@ -57,7 +57,9 @@ fn grey_bytes(video: &Path, folder: &TempDir) -> Vec<u8> {
 fn eval_counts_what_segment_writes() {
     let (folder, truth) = (TempDir::new().unwrap(), fixture().with_file_name("truth.mkv"));
     let masks = folder.path().join("masks.mkv");
-    assert!(bgsubd().arg("segment").arg(fixture()).arg("--masks").arg(&masks).status().unwrap().success());
+    // A file would be learned from its opening first, and a pipe is causal as `eval` is.
+    let input = fs::File::open(transcode(&fixture(), "-vsync 0", folder.path().join("input.y4m"))).unwrap();
+    assert!(bgsubd().args(["segment", "-", "--masks"]).arg(&masks).stdin(input).status().unwrap().success());
     let [found, labels] = [&masks, &truth].map(|video| grey_bytes(video, &folder));
     let count = |pair: (u8, u8)| found.iter().copied().zip(labels.iter().copied()).filter(|each| *each == pair).count();
 

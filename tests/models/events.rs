@@ -115,7 +115,7 @@ fn a_new_size_ends_motion_and_keeps_the_zones() {
 
 #[test]
 fn any_model_takes_over_the_background_without_learning() {
-    for &kind in clap::ValueEnum::value_variants() as &[ModelKind] {
+    for &kind in ModelKind::ALL {
         let mut replay = Replay::new(street().actor(walker(4.0)));
         replay.until(6.0).pipeline.reconfigure(Settings::for_model(kind));
         let f = replay.f_until(7.0);
