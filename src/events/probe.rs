@@ -72,7 +72,8 @@ impl Probe {
         let pairs = self.levels.as_chunks().0.iter().zip(later.levels.as_chunks().0);
         let changes = pairs.map(|([a, b], [c, d]): (&[f32; 2], _)| ((c - d) - (a - b)).abs());
         // The bits of a number that is not negative are in its order, and compare faster.
-        let mut bits: Vec<_> = changes.filter(|change| !change.is_nan()).map(f32::to_bits).chain([0]).collect();
+        let mut bits = Vec::with_capacity(changes.len() + 1);
+        bits.extend(changes.filter(|change| !change.is_nan()).map(f32::to_bits).chain([0]));
         let middle = bits.len() / 2;
         f32::from_bits(*bits.select_nth_unstable(middle).1) / std::f32::consts::SQRT_2
     }
