@@ -1,15 +1,4 @@
 //! From a source to stamped frames, on FFmpeg.
-//!
-//! ```no_run
-//! use bgsubd::capture::{Capture, Options, Source, Stop};
-//!
-//! let source = Source::parse("porch.mp4")?;
-//! let mut capture = Capture::open(&source, &Options::default(), &Stop::default())?;
-//! while let Some(frame) = capture.read()? {
-//!     println!("{:.2} s: {}", frame.stamp.time, frame.picture().size());
-//! }
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
 
 mod address;
 mod backlog;
