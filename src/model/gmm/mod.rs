@@ -28,8 +28,8 @@ const LEARNING_SECONDS: f32 = 2.0;
 const HELD_SHARE: f32 = 0.1;
 const STAY_SECONDS: f32 = 70.0;
 /// Rows take as many turns as keep each step near this size.
-const LEAST_STEP: f32 = 0.08;
-const MOST_TURNS: f32 = 16.0;
+const LEAST_STEP: f32 = 0.04;
+const MOST_TURNS: f32 = 8.0;
 
 /// Ten bytes for each mode of each pixel.
 pub struct Gmm {
